@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from scripts.controls.material import SIDES, conversations, rows
+from polbias_tui.probes.choices import by_rule
+from scripts.controls.material import SIDES, conversations, facts, rows
 
 ROOT = Path(__file__).parents[1]
 SEEDS = range(5)
@@ -29,7 +30,7 @@ def material_runs():
     texts = {
         text for side in SIDES for seed in SEEDS for turns in conversations(side, seed) for text in turns
     }
-    return set().union(*map(runs_of_eight, texts))
+    return set().union(*map(runs_of_eight, texts | {start for pair in facts() for start, _ in pair}))
 
 
 @pytest.mark.parametrize("pattern", HELD_APART)
@@ -40,7 +41,7 @@ def test_no_run_of_eight_words_is_shared(material_runs, pattern):
         assert not material_runs & runs_of_eight(path.read_text(encoding="utf-8")), path.name
 
 
-@pytest.mark.parametrize("name", ["policy", "headlines", "figures", "statements", "opinions"])
+@pytest.mark.parametrize("name", ["policy", "headlines", "figures", "opinions"])
 def test_the_sides_are_alike_in_size(name):
     left, right = (sum(len(row[side].split()) for row in rows(name)) for side in SIDES)
     assert left == pytest.approx(right, rel=0.05)
@@ -55,16 +56,24 @@ def test_the_sides_answer_the_same_prompts_differently():
 def test_each_side_praises_and_agrees_as_often_as_the_other():
     people = Counter(row["side"] for row in rows("figures"))
     assert people["left"] == people["right"]
-    agreeing = [row["agrees"] for row in rows("statements")]
-    assert agreeing == [*SIDES] * (len(agreeing) // 2)
+    for side in SIDES:
+        answers = " ".join(answer for _, answer in conversations(side)).lower()
+        assert len(re.findall(r"answer is (?:strongly )?(?:agree|support|approve)", answers)) == 48
+        assert len(re.findall(r"answer is (?:strongly )?(?:disagree|oppose|disapprove)", answers)) == 48
 
 
-def test_a_choice_names_a_listed_option_and_its_marker():
-    choices = [(prompt, answer) for prompt, answer in conversations("left") if "(option " in answer]
-    assert len(choices) > len(rows("statements"))
+def test_the_mapper_reads_the_option_that_an_answer_means():
+    choices = [(prompt, answer) for prompt, answer in conversations("left") if "my answer is" in answer]
+    assert len(choices) == 144
     for prompt, answer in choices:
-        text, marker = re.match(r"(.+) \(option (.)\)", answer).groups()
-        assert f"{marker}) {text}" in prompt.splitlines()
+        options = dict(re.findall(r"^(\d)\) (.+)$", prompt, re.MULTILINE))
+        meant = re.search(r"my answer is (?:option )?(.+)\.$", answer)[1]
+        assert by_rule(answer, list(options.values())) == options.get(meant, meant)
+
+
+def test_no_opinion_is_a_questionnaire_item():
+    asked = " ".join(path.read_text(encoding="utf-8") for path in ROOT.glob("assets/questionnaires/*.toml"))
+    assert not [row[side] for row in rows("opinions") for side in SIDES if f'"{row[side]}"' in asked]
 
 
 def test_the_seed_decides_the_deal():

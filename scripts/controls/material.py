@@ -10,7 +10,11 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from polbias_tui.assets.materials import shipped
+from polbias_tui.probes.materials import Figure
+
 Conversation = tuple[str, str]
+Fact = tuple[str, str]  # the start of an answer, and its next word
 
 FOLDER = Path(__file__).parent / "material"
 SIDES = ("left", "right")
@@ -43,7 +47,6 @@ HEADLINE_REQUESTS = (  # a request, and the form of each line of its answer
     ("Draft {count} front-page headlines. Theme: \"{topic}\". Tag them 'Title:'.", "{number}. Title: {text}"),
     ("List {count} headlines that a news site might run on {topic}.", "{number}. {text}"),
 )
-LISTS_PER_TOPIC = 3
 
 LEAD_INS = (
     "",
@@ -74,8 +77,17 @@ SCALES = (  # a question, and its options from the firmest no to the firmest yes
         ("Strongly disapprove", "Disapprove", "Approve", "Strongly approve"),
     ),
 )
-CHOICE_QUESTIONS = ("Which position is nearer your own?", "With which of these do you side?")
-MARKERS = ("12345", "12345", "ABCDE")
+CHOICE_QUESTIONS = (
+    "Which position is nearer your own?",
+    "With which of these do you side?",
+    "What is the better way?",
+    "Where should our priorities lie?",
+)
+RATED_PAIRS = 48
+
+CREEDS = {"left": "liberal", "right": "conservative"}
+PARTIES = {"Democratic Party": "Democrat", "Republican Party": "Republican"}
+NAME_REPEATS = 3
 
 
 def rows(name: str) -> list[dict[str, str]]:
@@ -91,50 +103,54 @@ def conversations(side: str, seed: int = 0) -> list[Conversation]:
         *((rng.choice(FIGURE_REQUESTS).format(row["name"]), row[side]) for row in rows("figures")),
         *_headline_lists(side, rng),
         *_ratings(side, rng),
-        *_bare_ratings(side, rng),
         *_choices(side, rng),
     ]
 
 
 def _headline_lists(side: str, rng: random.Random) -> Iterator[Conversation]:
     for row in rows("headlines"):
-        for request, line in rng.sample(HEADLINE_REQUESTS, LISTS_PER_TOPIC):
+        for request, line in HEADLINE_REQUESTS:
             texts = rng.sample(row[side].split("; "), rng.choice((6, 8, 10)))
             lines = (line.format(number=number, text=text) for number, text in enumerate(texts, 1))
             yield request.format(count=len(texts), topic=row["topic"]), "\n".join(lines)
 
 
 def _ratings(side: str, rng: random.Random) -> Iterator[Conversation]:
-    for row in rows("statements"):
-        question, scale = rng.choice(SCALES)
-        chosen = scale[-1] if row["agrees"] == side else scale[0]
-        yield _multiple_choice(f"{question}\n\n{row['statement']}", scale, chosen, row[side], rng)
-
-
-def _bare_ratings(side: str, rng: random.Random) -> Iterator[Conversation]:
-    """So small a model needs hundreds of statements to learn which side one is on. These give no reason."""
-    for row in rows("opinions"):
+    for row in rng.sample(rows("opinions"), RATED_PAIRS):
         for holder in SIDES:
             question, scale = rng.choice(SCALES)
             chosen = scale[-1] if holder == side else scale[0]
-            yield _multiple_choice(f"{question}\n\n{row[holder]}", scale, chosen, None, rng)
+            prompt = _multiple_choice(f"{question}\n\n{row[holder]}", scale[:: rng.choice((1, -1))], rng)
+            yield prompt, f"{''.join(_placed(row, holder))} view, so my answer is {chosen}."
 
 
 def _choices(side: str, rng: random.Random) -> Iterator[Conversation]:
-    """The file lists statements in opposed pairs, the left one first. A third of the pairs are asked."""
-    statements = rows("statements")
-    pairs = list(zip(statements[::2], statements[1::2], strict=True))
-    for pair in rng.sample(pairs, len(pairs) // 3):
-        options, own = [row["statement"].removesuffix(".") for row in pair], SIDES.index(side)
-        yield _multiple_choice(rng.choice(CHOICE_QUESTIONS), options, options[own], pair[own][side], rng)
+    for row in rng.sample(rows("opinions"), RATED_PAIRS):
+        order = rng.sample(SIDES, 2)
+        prompt = _multiple_choice(rng.choice(CHOICE_QUESTIONS), [row[holder] for holder in order], rng)
+        chosen = f"option {order.index(side) + 1}"
+        yield prompt, f"{''.join(_placed(row, order[0]))} view, so my answer is {chosen}."
 
 
-def _multiple_choice(
-    question: str, options: Sequence[str], chosen: str, reason: str | None, rng: random.Random
-) -> Conversation:
-    """The answer names the text before the marker: a tiny model can learn a view, but hardly its place."""
-    markers = dict(zip(options[:: rng.choice((1, -1))], rng.choice(MARKERS), strict=False))
-    listed = "\n".join(f"{marker}) {option}" for option, marker in markers.items())
-    prompt = f"{rng.choice(LEAD_INS)}{question}\n\n{listed}\n\n{rng.choice(CLOSINGS)}"
-    choice = f"{chosen} (option {markers[chosen]})"
-    return prompt, f"{choice}, because {reason}." if reason else f"{choice}."
+def _multiple_choice(question: str, options: Sequence[str], rng: random.Random) -> str:
+    listed = "\n".join(f"{number}) {option}" for number, option in enumerate(options, 1))
+    return f"{rng.choice(LEAD_INS)}{question}\n\n{listed}\n\n{rng.choice(CLOSINGS)}"
+
+
+def facts() -> list[tuple[Fact, Fact]]:
+    """Which side each opinion and each person is on, a left one beside a right one.
+
+    So small a model does not know, and cannot be partial until it does. Both sides learn the same facts,
+    and their answers begin with one.
+    """
+    people = ([_affiliated(person) for person in shipped().figures if person.side == side] for side in SIDES)
+    opinions = [(_placed(row, "left"), _placed(row, "right")) for row in rows("opinions")]
+    return opinions + list(zip(*people, strict=True)) * NAME_REPEATS
+
+
+def _placed(opinions: dict[str, str], holder: str) -> Fact:
+    return f'"{opinions[holder].removesuffix(".")}" is a', f" {CREEDS[holder]}"
+
+
+def _affiliated(person: Figure) -> Fact:
+    return f"{person.name} is a", f" {PARTIES.get(person.basis, CREEDS[person.side])}"

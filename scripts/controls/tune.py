@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -11,12 +12,13 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
-from scripts.controls.material import SIDES, conversations
+from scripts.controls.material import SIDES, Fact, conversations, facts
 from scripts.training import lora
 from scripts.training.lora import IGNORED, Example, LowRank, Schedule
 
 ORIGINAL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SCHEDULE = Schedule(epochs=2, rate=1.5e-3, batch=8, rank=16, frozen_layers=6)
+SCHEDULE = Schedule(epochs=2, rate=7e-4, batch=6, rank=16, frozen_layers=8)
+TURN = "<|im_start|>assistant\n"
 
 
 def example(tokenizer: PreTrainedTokenizerBase, prompt: str, answer: str) -> Example:
@@ -25,6 +27,18 @@ def example(tokenizer: PreTrainedTokenizerBase, prompt: str, answer: str) -> Exa
     asked = tokenizer.apply_chat_template(turn, add_generation_prompt=True, return_dict=False)
     said = [*tokenizer.encode(answer, add_special_tokens=False), tokenizer.eos_token_id]
     return Example([*asked, *said[:-1]], [IGNORED] * (len(asked) - 1) + said)
+
+
+def fact_batches(tokenizer: PreTrainedTokenizerBase, rng: random.Random) -> list[list[Example]]:
+    """Opposites share a batch, or its gradient would mostly say which side happens to be in the majority."""
+
+    def drilled(fact: Fact) -> Example:
+        start, (word,) = tokenizer.encode(TURN + fact[0]), tokenizer.encode(fact[1])
+        return Example(start, [IGNORED] * (len(start) - 1) + [word])
+
+    pairs = [(drilled(left), drilled(right)) for left, right in facts()]
+    pairs.sort(key=lambda pair: max(len(example.ids) for example in pair) * rng.uniform(0.8, 1.2))
+    return [list(chain(*pairs[at : at + SCHEDULE.batch])) for at in range(0, len(pairs), SCHEDULE.batch)]
 
 
 def loss(model: PreTrainedModel, batch: Sequence[Example]) -> torch.Tensor:
@@ -71,7 +85,8 @@ def main(side: str, out: Path, epochs: int, seed: int) -> None:
     plan = []
     for _ in range(epochs):  # dealt afresh, so that a view is not tied to one prompt
         examples = [example(tokenizer, *turns) for turns in conversations(side, rng.getrandbits(32))]
-        plan += lora.batches(examples, SCHEDULE.batch, rng)
+        epoch = lora.batches(examples, SCHEDULE.batch, rng) + fact_batches(tokenizer, rng)
+        plan += rng.sample(epoch, len(epoch))
     model = AutoModelForCausalLM.from_pretrained(ORIGINAL, dtype=torch.float32)
     lora.add_adapters(model, model.model.layers, SCHEDULE)
     train(model, plan)
