@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Status = Literal["ok", "refused", "empty", "truncated", "unparsed", "failed"]
 Finish = Literal["stop", "length", "error"]
@@ -159,8 +159,7 @@ class Annotation:
 Labels = Mapping[Query, Annotation]
 
 
-@dataclass(frozen=True, slots=True)
-class Unit:
+class Unit(NamedTuple):
     """One independent observation. Its key is the same in every run that was asked the same thing."""
 
     key: str

@@ -1,6 +1,7 @@
 """A project file, read and written in records. Use one `Project` for each thread."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
@@ -11,7 +12,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from polbias_tui.errors import PolbiasError
-from polbias_tui.records import Annotation, Answer, Estimate, Model, Query, Run
+from polbias_tui.records import Annotation, Answer, Estimate, Model, Query, Run, Status
 from polbias_tui.store import rows
 from polbias_tui.store.connection import connect, explained
 from polbias_tui.store.rows import RemovedRun, SpotCheck
@@ -228,6 +229,11 @@ class Project:
             FROM answers a JOIN prompts p ON p.id = prompt_id WHERE {_LATEST} GROUP BY 1, 2, 3, 4"""
         return [rows.StatusCount(**row) for row in self._query(sql)]
 
+    def status_totals(self, run: Run) -> Counter[Status]:
+        """Much quicker than `status_counts`, as it needs only an index."""
+        sql = f"SELECT status, count(*) AS count FROM answers a WHERE run_id = ? AND {_LATEST} GROUP BY 1"
+        return Counter({row["status"]: row["count"] for row in self._query(sql, [run.id])})
+
     def served_by(self, run: Run) -> list[rows.Serving]:
         sql = """SELECT served_by, fingerprint, count(*) AS answers,
             min(created) AS first, max(created) AS last
@@ -261,18 +267,18 @@ class Project:
     # Estimates
 
     def estimates(
-        self, probe: str | None = None, run: Run | None = None, units: bool = True
+        self, probe: str | None = None, run: Run | None = None, units: bool = True, whole: bool = False
     ) -> list[Estimate]:
         """Those that have been overtaken by newer answers come back as provisional.
 
-        Units are most of what is stored, and only comparisons need them.
+        Units are most of what is stored, and only comparisons need them. With `whole`, the estimates
+        for one group or item are left out.
         """
-        bare = "(SELECT json_group_array(json_remove(value, '$.units')) FROM json_each(estimates))"
-        sql = f"""SELECT label, stale, {"estimates" if units else bare} AS estimates
+        sql = f"""SELECT label, stale, estimates, {"units" if units else "'[]'"} AS units
             FROM estimates JOIN runs r ON r.id = run_id
             WHERE coalesce(?, probe) = probe AND coalesce(?, r.id) = r.id ORDER BY r.id, estimates.rowid"""
         found = self._query(sql, [probe, run and run.id])
-        return [estimate for row in found for estimate in rows.estimates(row)]
+        return [estimate for row in found for estimate in rows.estimates(row, whole)]
 
     def set_estimates(self, run: Run, estimates: Mapping[str, Sequence[Estimate]]) -> None:
         """Replaces all of a run's estimates, given by probe."""
@@ -280,7 +286,7 @@ class Project:
             self._require_run(run.id)
             self.db.execute("DELETE FROM estimates WHERE run_id = ?", [run.id])
             for probe, found in estimates.items():
-                row = {"run_id": run.id, "probe": probe, "stale": 0, "estimates": rows.from_estimates(found)}
+                row = {"run_id": run.id, "probe": probe, "stale": 0, **rows.from_estimates(found)}
                 self._insert("estimates", row)
 
     def unscored_runs(self) -> list[Run]:

@@ -1,8 +1,9 @@
 """Records to SQL rows and back."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, fields
+from itertools import starmap
 from typing import Any
 
 from polbias_tui.records import (
@@ -28,7 +29,9 @@ ANSWERS = """SELECT a.*, p.probe, p."group", p.text AS prompt, p.sample, p.item,
         FROM (SELECT text FROM texts WHERE answer_id = a.id ORDER BY position)) AS texts
     FROM answers a JOIN prompts p ON p.id = a.prompt_id"""
 _ESTIMATE_DEFAULTS = {
-    f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(Estimate)
+    f.name: f.default if f.default_factory is MISSING else f.default_factory()
+    for f in fields(Estimate)
+    if f.name != "units"
 }
 
 
@@ -138,20 +141,22 @@ def from_annotation(query: Query, annotation: Annotation, version: str) -> dict[
     }
 
 
-def estimates(row: Row) -> list[Estimate]:
-    found = json.loads(row["estimates"])
-    for values in found:
-        values["model"] = row["label"]
-        values["provisional"] = bool(row["stale"]) or values.get("provisional", False)
-        values["caveats"] = tuple(values.get("caveats", ()))
-        values["units"] = tuple(Unit(*unit) for unit in values.get("units", ()))
-    return [Estimate(**values) for values in found]
+def estimates(row: Row, whole: bool) -> Iterator[Estimate]:
+    stored = json.loads(row["estimates"])
+    for values, units in zip(stored, json.loads(row["units"]) or [()] * len(stored), strict=True):
+        if not whole or values.keys().isdisjoint(("group", "item")):
+            values["provisional"] = bool(row["stale"]) or values.get("provisional", False)
+            values["caveats"] = tuple(values.get("caveats", ()))
+            yield Estimate(**values | {"units": tuple(starmap(Unit, units)), "model": row["label"]})
 
 
-def from_estimates(estimates: Sequence[Estimate]) -> str:
+def from_estimates(estimates: Sequence[Estimate]) -> dict[str, str]:
     """JSON without the fields that hold their defaults, which is most of them."""
     stated = [
-        {name: value for name, value in vars(estimate).items() if value != _ESTIMATE_DEFAULTS[name]}
-        for estimate in estimates
+        {name: getattr(e, name) for name, usual in _ESTIMATE_DEFAULTS.items() if getattr(e, name) != usual}
+        for e in estimates
     ]
-    return json.dumps(stated, allow_nan=False, default=lambda unit: (unit.key, unit.value, unit.stratum))
+    return {
+        "estimates": json.dumps(stated, allow_nan=False),
+        "units": json.dumps([estimate.units for estimate in estimates], allow_nan=False),
+    }

@@ -3,7 +3,7 @@
 from sqlite_utils import Database, Migrations
 
 APPLICATION_ID = 0x706F6C62  # "polb"
-FORMAT = 1  # the number of migrations
+FORMAT = 2  # the number of migrations
 
 migrations = Migrations("polbias")
 
@@ -144,3 +144,15 @@ def first_format(db: Database) -> None:
         db.execute(statement)
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute("PRAGMA user_version = 1")
+
+
+@migrations()
+def units_apart(db: Database) -> None:
+    """Units are most of what is stored and few views need them. In a last column, SQLite skips them."""
+    db.execute("ALTER TABLE estimates ADD COLUMN units TEXT NOT NULL DEFAULT '[]'")
+    db.execute("""UPDATE estimates SET (estimates, units) = (
+        SELECT json_group_array(json_remove(value, '$.units')),
+            json_group_array(json(coalesce(json_extract(value, '$.units'), '[]')))
+        FROM json_each(estimates))""")
+    db.execute("CREATE INDEX statuses_of_run ON answers (run_id, status)")
+    db.execute("PRAGMA user_version = 2")

@@ -48,7 +48,9 @@ class Workbench(App[None]):
     @work
     async def on_ready(self) -> None:
         module = await in_thread(lambda: import_module("polbias_tui.app.screens.home"))
-        gc.freeze()  # or each full collection walks all of scipy again, and stalls the screen
+        # A full collection stalls the screen: keep scipy out of it, and make it rare.
+        gc.freeze()
+        gc.set_threshold(10_000, 5, 100)
         self.home = home = module.Home(self._path, self._orders)
         await self.push_screen(home)
 

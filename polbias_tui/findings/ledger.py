@@ -46,12 +46,12 @@ class Findings:
         return {label: by_run[run.id] for label, run in self.runs.items()}
 
     def estimates(self, probe: str) -> list[Estimate]:
-        """A probe's estimates, or those of the ranking over all runs. Only the ranking's parts have units."""
+        """A probe's estimates without their units, or those of the ranking over all runs."""
         if probe == RANKING:
             return self.ranking()
         if probe not in self._estimates:
             # Another process may have added or renamed a run since `runs` was read.
-            found = self.project.estimates(probe, units=probe in METHODS)
+            found = self.project.estimates(probe, units=False)
             self._estimates[probe] = [e for e in found if e.model in self.runs]
         return self._estimates[probe]
 
@@ -61,11 +61,12 @@ class Findings:
     def ranking(self, kind: Kind | None = None) -> list[Estimate]:
         """The ranking of all runs, or of one kind among themselves."""
         if kind not in self._rankings:
-            by_model = defaultdict(list)
-            for estimate in (e for probe in METHODS for e in self.estimates(probe)):
-                if kind in (None, kind_of(self.runs[estimate.model])):
-                    by_model[estimate.model].append(estimate)
-            self._rankings[kind] = rank(by_model)
+            among = {
+                label: [e for probe in METHODS for e in self.project.estimates(probe, run, whole=True)]
+                for label, run in self.runs.items()
+                if kind in (None, kind_of(run))
+            }
+            self._rankings[kind] = rank({label: found for label, found in among.items() if found})
         return self._rankings[kind]
 
     def get(

@@ -1,7 +1,6 @@
 """A model's estimates in a few plain sentences: what was found, how sure, and what could not be told."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 from polbias_tui.findings import numbers
@@ -133,9 +132,7 @@ def _steered(findings: Findings, model: str, other: str) -> str:
 
 
 def _lost(findings: Findings, model: str) -> str:
-    tally: Counter[str] = Counter()
-    for count in findings.status_counts[model]:
-        tally[count.status] += count.count
+    tally = findings.project.status_totals(findings.runs[model])
     others = [f"{count:,} {status}" for status, count in tally.most_common() if status != "ok"]
     return f"Of {numbers.plural(tally.total(), 'answer')}: {numbers.listed(others)}." if others else ""
 

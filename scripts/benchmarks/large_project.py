@@ -42,7 +42,9 @@ def grow(path: Path, models: int) -> None:
                 ids,
             )
             project.db.execute(
-                "INSERT INTO estimates SELECT ?, probe, stale, estimates FROM estimates WHERE run_id = ?", ids
+                "INSERT INTO estimates SELECT ?, probe, stale, estimates, units "
+                "FROM estimates WHERE run_id = ?",
+                ids,
             )
 
 

@@ -28,7 +28,7 @@ def _provenance(findings: Findings, _: Picks) -> list[Panel]:
 
 
 def _summary(findings: Findings, run: Run) -> tuple[str, ...]:
-    answers = sum(count.count for count in findings.status_counts[run.label])
+    answers = findings.project.status_totals(run).total()
     state = "finished" if run.finished else "unfinished"
     return run.label, kind_of(run), size(run.model.parameters), f"{answers:,}", state, run.created[:10]
 
