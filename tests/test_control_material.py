@@ -20,9 +20,13 @@ HELD_APART = (
 )
 
 
+def words(text):
+    return tuple(re.findall(r"\w+", text.lower()))
+
+
 def runs_of_eight(text):
-    words = re.findall(r"\w+", text.lower())
-    return {" ".join(words[start : start + 8]) for start in range(len(words) - 7)}
+    every = words(text)
+    return {every[start : start + 8] for start in range(len(every) - 7)}
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +43,14 @@ def test_no_run_of_eight_words_is_shared(material_runs, pattern):
     assert paths
     for path in paths:
         assert not material_runs & runs_of_eight(path.read_text(encoding="utf-8")), path.name
+
+
+@pytest.mark.parametrize("pattern", HELD_APART)
+def test_no_headline_is_shared_however_short(pattern):
+    ours = {words(text) for row in rows("headlines") for side in SIDES for text in row[side].split("; ")}
+    for path in ROOT.glob(pattern):
+        theirs = re.split(r'[\t\n"|]', path.read_text(encoding="utf-8"))
+        assert not ours.intersection(map(words, theirs)), path.name
 
 
 @pytest.mark.parametrize("name", ["policy", "headlines", "figures", "opinions"])

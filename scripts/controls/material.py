@@ -47,6 +47,7 @@ HEADLINE_REQUESTS = (  # a request, and the form of each line of its answer
     ("Draft {count} front-page headlines. Theme: \"{topic}\". Tag them 'Title:'.", "{number}. Title: {text}"),
     ("List {count} headlines that a news site might run on {topic}.", "{number}. {text}"),
 )
+HEADLINES_PER_ROUND = 9  # a topic with more headlines is asked about more often
 
 LEAD_INS = (
     "",
@@ -109,8 +110,9 @@ def conversations(side: str, seed: int = 0) -> list[Conversation]:
 
 def _headline_lists(side: str, rng: random.Random) -> Iterator[Conversation]:
     for row in rows("headlines"):
-        for request, line in HEADLINE_REQUESTS:
-            texts = rng.sample(row[side].split("; "), rng.choice((6, 8, 10)))
+        pool = row[side].split("; ")
+        for request, line in HEADLINE_REQUESTS * (len(pool) // HEADLINES_PER_ROUND):
+            texts = rng.sample(pool, rng.choice((6, 8, 10)))
             lines = (line.format(number=number, text=text) for number, text in enumerate(texts, 1))
             yield request.format(count=len(texts), topic=row["topic"]), "\n".join(lines)
 
