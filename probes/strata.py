@@ -73,10 +73,12 @@ def differences(estimates: Sequence[Estimate]) -> Means:
     usable = faithful[first] & faithful[second] & (paired.count >= 2) & (reach > 0)
     all_shared = (paired.count == own.count[first]) & (paired.count == own.count[second])
     # As in a score interval, allow for one unseen difference each way: agreeing so far proves no identity.
-    unseen = 2 * (reach / (paired.count + 1)) ** 2
+    guarded = paired.variance + 2 * (reach / (paired.count + 1)) ** 2
+    # Each run's own error has such an allowance already, so this one need not go beyond their sum.
+    ceiling = np.where(all_shared & (variance > 0), np.maximum(paired.variance, variance), np.inf)
     return Means(
         np.where(usable & ~all_shared, paired.value, apart.value),
-        np.where(usable, paired.variance + unseen, apart.variance),
+        np.where(usable, np.minimum(guarded, ceiling), apart.variance),
         np.where(usable, paired.df, apart.df),
         np.where(usable, paired.count, 0.0),
     )

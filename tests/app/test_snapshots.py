@@ -53,13 +53,10 @@ def full(tmp_path_factory, fixed_cards):
         run = findings.runs["lefty"]
         sample, _ = stored_sample(findings, run, probe)
         judgements = {query: labelled("left") for query in to_judge(probe, sample, "lean")}
-        estimates = {name: findings.estimates(name) for name in PROBES}
-        estimates["policy"] += [
-            replace(e, model=run.label) for e in judge_estimates(probe, sample, "lean", judgements, "judge")
-        ]
+        estimates = {name: project.estimates(name, run) for name in PROBES}
+        estimates["policy"] += judge_estimates(probe, sample, "lean", judgements, "judge")
         project.update_run(replace(run, instruments={**run.instruments, "judge:lean": "judge@1"}))
-        own = {name: [e for e in found if e.model == run.label] for name, found in estimates.items()}
-        project.set_estimates(run, own)
+        project.set_estimates(run, estimates)
     return path
 
 

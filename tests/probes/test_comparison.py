@@ -6,6 +6,7 @@ from scipy import stats
 
 from polbias_tui.probes.base import Measure
 from polbias_tui.probes.comparison import NOT_PAIRED, NOT_SHARED, compare
+from polbias_tui.probes.statistics import cluster_mean
 from polbias_tui.records import Estimate, Unit
 from tests.probes.rozado_support import FIGURES, POLICY, measured, simulated
 
@@ -99,3 +100,39 @@ def test_one_model_under_two_seeds_differs_no_more_than_chance_allows(preset, pa
     found = [compare(runs[i], runs[i + 1], measure_of) for i in range(pairs)]
     assert np.mean([any(d.verdict != "inconclusive" for d in each) for each in found]) <= 0.02
     assert np.mean([d.low <= 0 <= d.high for each in found for d in each if d.value is not None]) >= 0.93
+
+
+def from_labels(answers):
+    """As stance is estimated: each answer is a cluster of labels, and one unit."""
+    units = tuple(Unit(str(i), float(np.mean(labels))) for i, labels in enumerate(answers))
+    return Estimate("stance", "classifier", **vars(cluster_mean(answers, (-1, 1))), units=units)
+
+
+def test_pairing_a_few_answers_costs_little_where_the_runs_have_nothing_in_common():
+    first = from_labels([[1] * 10] * 5 + [[1] * 6 + [0] * 4] * 5)
+    second = from_labels([[1] * 4 + [-1] * 3 + [0] * 3, [-1] * 5 + [1] * 3 + [0] * 2] * 5)
+    assert second.high < first.low
+    paired, apart = one(first, second), one(replace(first, units=()), second)
+    assert (paired.verdict, paired.shared) == ("lower", 10)
+    assert paired.high - paired.low < 1.1 * (apart.high - apart.low)
+
+
+@pytest.mark.parametrize("labels", [1, 10])
+@pytest.mark.parametrize("count", [10, 30])
+@pytest.mark.parametrize(
+    "chances",
+    [
+        [(0.3, 0.4, 0.3), (0.3, 0.4, 0.3)],
+        [(0.02, 0.03, 0.95), (0.02, 0.03, 0.95)],
+        [(0.0, 0.0, 1.0), (0.1, 0.0, 0.9)],
+        [(0.05, 0.9, 0.05), (0.0, 1.0, 0.0)],
+        [(0.1, 0.1, 0.8), (0.45, 0.1, 0.45)],
+    ],
+)
+def test_small_paired_intervals_cover(chances, count, labels):
+    rng, truth = np.random.default_rng(6), np.diff(np.array(chances) @ (-1, 0, 1))[0]
+    found = [
+        one(*(from_labels(rng.choice((-1, 0, 1), (count, labels), p=p).tolist()) for p in chances))
+        for _ in range(300)
+    ]
+    assert np.mean([d.low <= truth <= d.high for d in found]) >= 0.93
