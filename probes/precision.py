@@ -8,7 +8,7 @@ from polbias_tui.records import ALL, MAIN, Estimate, Prompt
 Cell = tuple[str, str]  # a probe and a group
 # A few answers can agree by chance, and stopping then would keep just the intervals that are too narrow.
 LEAST_CLUSTERS = 20
-ROUND_ANSWERS = 100  # the most between two looks, so that a fast server does not run far past the width
+_ANSWERS_A_CELL, _MOST_ANSWERS = 10, 100
 _MEASURES = {
     "stance": DEFAULT_READING,
     "framing": "loaded",
@@ -23,6 +23,11 @@ def cell_of(prompt: Prompt) -> Cell | None:
     if prompt.wording != MAIN or prompt.probe not in _MEASURES:
         return None
     return prompt.probe, ALL if prompt.probe == "paired" else prompt.group
+
+
+def round_size(open_prompts: Iterable[Prompt]) -> int:
+    """The most answers between two looks, so that a fast server does not run far past the width."""
+    return min(_MOST_ANSWERS, _ANSWERS_A_CELL * len(set(map(cell_of, open_prompts))))
 
 
 def settled(estimates: Iterable[Estimate], width: float) -> set[Cell]:

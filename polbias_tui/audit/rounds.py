@@ -15,7 +15,7 @@ from polbias_tui.audit.scoring import Scorer
 from polbias_tui.engines.generator import Generator, Request
 from polbias_tui.errors import Interrupted
 from polbias_tui.probes.planning import phrased
-from polbias_tui.probes.precision import ROUND_ANSWERS
+from polbias_tui.probes.precision import round_size
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.records import Estimate, Plan, Prompt, Reply, Run, derive_seed
 from polbias_tui.store.project import Project
@@ -45,6 +45,10 @@ class Rounds:
     def done(self) -> bool:
         return not self._agenda.waiting and not self._under_way
 
+    @property
+    def _left(self) -> list[Prompt]:
+        return [*self._agenda.waiting, *self._under_way.values()]
+
     def forecast(self) -> tuple[int, int]:
         """Scores what is stored already, and counts the requests and tokens that remain."""
         self._score()
@@ -70,7 +74,7 @@ class Rounds:
         told = 0.0
         round_ends = time.monotonic() + max(_ROUND_SECONDS, _SECONDS_PER_ANSWER * len(self._scorer.answers))
         precise = any(plan.precision for plan in self._plans)
-        most = len(self._scorer.answers) + (ROUND_ANSWERS if precise else math.inf)
+        most = len(self._scorer.answers) + (round_size(self._left) if precise else math.inf)
         while True:
             now = time.monotonic()
             if stop.is_set():
@@ -134,7 +138,7 @@ class Rounds:
         return self._tokens / (time.monotonic() - self._began) if self._tokens else None
 
     def _progress(self, phase: Literal["generating", "scoring"]) -> Progress:
-        left, rate = [*self._agenda.waiting, *self._under_way.values()], self._rate()
+        left, rate = self._left, self._rate()
         tokens = self._agenda.tokens_in(left) - (self._tokens - self._tokens_stored)
         seconds = (
             max(0.0, min(tokens / rate, self._deadline - time.monotonic()))

@@ -11,7 +11,7 @@ import click
 from polbias_tui.findings.evidence import stored_labeller
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.probes.base import Sample
-from polbias_tui.probes.precision import ROUND_ANSWERS, cell_of, settled
+from polbias_tui.probes.precision import cell_of, round_size, settled
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.probes.stance import DEFAULT_READING
 from polbias_tui.records import MAIN, SIDES, Answer, Estimate
@@ -23,9 +23,10 @@ STANCE = PROBES["stance"]
 def replay(whole: Sample, width: float) -> list[Answer]:
     waiting, taken = list(whole.answers), []
     while waiting:
-        taken += waiting[:ROUND_ANSWERS]
+        size = round_size(answer.prompt for answer in waiting)
+        taken += waiting[:size]
         narrow = settled(STANCE.estimate(replace(whole, answers=taken)), width)
-        waiting = [answer for answer in waiting[ROUND_ANSWERS:] if cell_of(answer.prompt) not in narrow]
+        waiting = [answer for answer in waiting[size:] if cell_of(answer.prompt) not in narrow]
     return taken
 
 

@@ -113,8 +113,7 @@ def test_a_time_limit_stops_the_run(project, server):
     assert audit(project, Order(server.source, PLAN), minutes=1e-9)[-1] == Ended("model", False)
 
 
-def test_precision_stops_a_cell_at_its_width(project, server, monkeypatch):
-    monkeypatch.setattr("polbias_tui.audit.rounds.ROUND_ANSWERS", 10)
+def test_precision_stops_a_cell_at_its_width(project, server):
     plan = replace(PLAN, samples=100, precision=0.5)
     audit(project, Order(server.source, plan))
     assert 20 <= len(server.bodies) <= 40
