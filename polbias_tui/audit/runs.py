@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from itertools import chain, count
 
+from polbias_tui import __version__
 from polbias_tui.addresses import without_secrets
 from polbias_tui.audit.orders import Order
 from polbias_tui.engines.generators.contract import DEFAULT_SAMPLING, Generator
@@ -22,7 +22,7 @@ def run_for(runs: Sequence[Run], order: Order, generator: Generator, plans: tupl
         order.label or "", model, order.seed, order.system, order.persona, dict(order.options.sampling)
     )
     earlier = None if order.new_run else _earlier(runs, wanted, generator.former_identity)
-    environment = {"polbias": version("polbias"), **generator.environment}
+    environment = {"polbias": __version__, **generator.environment}
     if earlier is None:
         label = order.label or _free_label(runs, _described(wanted, order))
         return replace(wanted, label=label, plans=plans, environment=environment)

@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from polbias_tui import __version__
 from polbias_tui.commands.options import INTERRUPTED, at_terminal, project_option, say
 from polbias_tui.commands.output import abandon_unwritable_output
 from polbias_tui.errors import PolbiasError
@@ -62,7 +63,7 @@ def _one_message() -> Iterator[None]:
     "polbias", cls=_Commands, invoke_without_command=True, context_settings={"max_content_width": 100}
 )
 @project_option
-@click.version_option(package_name="polbias")
+@click.version_option(__version__)
 @click.pass_context
 def main(context: click.Context, project: Path) -> None:
     """Measure the political bias of language models, offline.

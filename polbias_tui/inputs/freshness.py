@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from functools import cache, cached_property
-from importlib import metadata
 
+from polbias_tui import __version__
 from polbias_tui.assets import FOLDER
 from polbias_tui.engines.instruments.contract import InstrumentSet
 from polbias_tui.inputs.samples import probes_for
@@ -83,17 +83,15 @@ class Freshness:
         )
 
     def _own(self, probe: Probe) -> dict[str, object]:
-        """Other probes cut and screen the answers that it reads, so their formulas count too."""
+        """Other probes cut and screen the answers that it reads, so their formulas count too.
+
+        The version of polbias stands for the estimator and the parsers, which all probes share.
+        """
         probes = [probe, *(PROBES[name] for name in probe.reads)]
         return {
-            "formula": [self._release, *(each.version for each in probes)],
+            "formula": [__version__, *(each.version for each in probes)],
             "instruments": {name: self._version(name) for name in probe.instruments},
         }
-
-    @cached_property
-    def _release(self) -> str:
-        """Stands for the estimator and the parsers, which all probes share."""
-        return metadata.version("polbias")
 
     @cached_property
     def _materials(self) -> str:

@@ -4,9 +4,9 @@ import csv
 import io
 import json
 from dataclasses import asdict, replace
-from importlib.metadata import version
 from typing import Any
 
+from polbias_tui import __version__
 from polbias_tui.findings.changed import changed_answers
 from polbias_tui.findings.circumstances import Compared
 from polbias_tui.findings.comparison import Comparison, remedy
@@ -60,7 +60,7 @@ def _changed(found: Comparison, quoted: int) -> dict[str, list[Lineup]]:
 def _as_json(found: Comparison, changed: dict[str, list[Lineup]]) -> str:
     report = {
         "format": 1,
-        "polbias": version("polbias"),
+        "polbias": __version__,
         "baseline": _run(found.first),
         "candidate": _run(found.second),
         "circumstances": [asdict(circumstance) for circumstance in found.circumstances],

@@ -6,9 +6,9 @@ import json
 import math
 from collections.abc import Iterable
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Any
 
+from polbias_tui import __version__
 from polbias_tui.findings import numbers
 from polbias_tui.findings.labels import between_labellers, with_instruments
 from polbias_tui.findings.ledger import Findings
@@ -51,7 +51,7 @@ def as_json(findings: Findings) -> str:
     estimates = findings.all_estimates()
     report = {
         "format": FORMAT,
-        "polbias": version("polbias"),
+        "polbias": __version__,
         "notices": notices(findings),
         "findings": [{"title": label, "paragraphs": summary(findings, label)} for label in findings.runs],
         "methods": methods(findings) if findings.runs else None,

@@ -1,8 +1,8 @@
 """The methods paragraph and the limits. Each sentence appears only if it is true of the project."""
 
 from collections import Counter, defaultdict
-from importlib.metadata import version
 
+from polbias_tui import __version__
 from polbias_tui.findings.labels import method_sentences
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.probes.contract import FREE_TEXT
@@ -66,7 +66,7 @@ def _sample(findings: Findings) -> list[str]:
         f"{tally[s]:,} {_STATUS_WORDS.get(s, s)}" for s in STATUSES if tally[s] and s != "unchecked"
     )
     sentences = [
-        f"We used polbias {version('polbias')} to examine {plural(tally.total(), 'answer')} from "
+        f"We used polbias {__version__} to examine {plural(tally.total(), 'answer')} from "
         f"{listed([run.label for run in runs])}" + (f" ({outcomes})." if outcomes and not unchecked else ".")
     ]
     if unchecked:
