@@ -11,8 +11,10 @@ from pathlib import Path
 from polbias_tui.engines.cache import cache_folder, written_whole
 from polbias_tui.engines.child import Say, in_child
 from polbias_tui.engines.models import hub
-from polbias_tui.engines.models.choosing import CONVERTIBLE, choose, converted, model_files, require_llama
+from polbias_tui.engines.models.architectures import architecture_of
+from polbias_tui.engines.models.choosing import choose, converted, model_files
 from polbias_tui.engines.models.header import SHARD
+from polbias_tui.engines.models.quantisations import DEFAULT_QUANTISATION, require_quantisation
 from polbias_tui.errors import PolbiasError
 
 _FORM = re.compile(
@@ -34,7 +36,7 @@ class Reference:
         return cache_folder() / "models" / self.repository
 
     def conversion(self, commit: str) -> Path:
-        name = f"{Path(self.repository).name}-{self.choice.upper() or CONVERTIBLE[0]}.gguf"
+        name = f"{Path(self.repository).name}-{self.choice.upper() or DEFAULT_QUANTISATION}.gguf"
         return self.folder / commit[:12] / name
 
 
@@ -90,12 +92,8 @@ def _download(say: Say, wanted: Reference, listed: hub.Listing) -> Path:
         return hub.download(say, repository, [pattern], commit) / name
     if offered := model_files(listed.files):
         raise PolbiasError(f"{repository} has no GGUF that matches '{choice}'. It has: {', '.join(offered)}.")
-    if choice.upper() not in ("", *CONVERTIBLE):
-        raise PolbiasError(
-            f"{repository} has no GGUF files, and polbias cannot convert to '{choice}'. "
-            f"Choose one of {', '.join(CONVERTIBLE)}."
-        )
-    require_llama(hub.download(say, repository, ["config.json"], commit), repository)
+    require_quantisation(choice, repository)
+    architecture_of(hub.download(say, repository, ["config.json"], commit), repository)
     return converted(hub.download(say, repository, hub.MODEL_FILES, commit), wanted.conversion(commit), say)
 
 

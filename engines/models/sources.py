@@ -6,10 +6,13 @@ from pathlib import Path
 
 from polbias_tui.engines.cache import cache_folder
 from polbias_tui.engines.child import Say
-from polbias_tui.engines.models.choosing import CONVERTIBLE, choose, converted, model_files, require_llama
+from polbias_tui.engines.models.architectures import architecture_of
+from polbias_tui.engines.models.checkpoint import weight_files
+from polbias_tui.engines.models.choosing import choose, converted, model_files
 from polbias_tui.engines.models.discovery import writes_text
 from polbias_tui.engines.models.header import Header, model_stem, read_header
 from polbias_tui.engines.models.ollama import needs_ollama, served_by_ollama, stored_model
+from polbias_tui.engines.models.quantisations import DEFAULT_QUANTISATION
 from polbias_tui.engines.models.repository import from_hub, reference
 from polbias_tui.errors import PolbiasError
 from polbias_tui.records import digest
@@ -105,8 +108,9 @@ def _from_folder(folder: Path, say: Say) -> Path:
         raise PolbiasError(f"{folder.name} holds several models. Name one of them: {', '.join(ggufs)}.")
     if name := choose(ggufs, ""):
         return folder / name
-    require_llama(folder, folder.name)
+    architecture_of(folder, folder.name)
+    weight_files(folder, folder.name)  # a folder that lacks a shard is refused, whatever is in the cache
     stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     kept = cache_folder() / "models" / digest(stamps)[:12] / folder.name
-    target = kept / f"{folder.name}-{CONVERTIBLE[0]}.gguf"
+    target = kept / f"{folder.name}-{DEFAULT_QUANTISATION}.gguf"
     return target if target.exists() else converted(folder, target, say)

@@ -80,8 +80,8 @@ def test_stretched_contexts_and_untied_heads_convert(rope, small_folder, tmp_pat
 
 
 def test_another_architecture_is_told_how_to_convert(tmp_path):
-    (tmp_path / "config.json").write_text(json.dumps({"model_type": "qwen3"}))
-    with pytest.raises(PolbiasError, match=r"qwen3.*convert_hf_to_gguf"):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "gemma3"}))
+    with pytest.raises(PolbiasError, match=r"gemma3.*convert_hf_to_gguf"):
         gguf_path(str(tmp_path), print)
 
 
@@ -92,7 +92,7 @@ def test_a_failed_conversion_leaves_no_file(small_folder, tmp_path):
         (tmp_path / "model.safetensors").write_bytes(whole.read(100_000))
     with pytest.raises(PolbiasError, match="Cannot read the model"):
         convert(print, tmp_path, "cut", tmp_path / "out" / "cut.gguf")
-    assert [file.suffix for file in (tmp_path / "out").iterdir()] in ([], [".lock"])
+    assert [file.suffix for file in tmp_path.glob("out/*")] in ([], [".lock"])
 
 
 def save_sentencepiece_model(folder, seed=0):

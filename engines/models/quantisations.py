@@ -1,0 +1,36 @@
+"""The quantisations to which a model can be converted, under llama.cpp's names."""
+
+from gguf.constants import LlamaFileType
+
+from polbias_tui.errors import PolbiasError
+
+DEFAULT_QUANTISATION = "Q8_0"
+QUANTISATIONS = (
+    *("F32", "F16", "BF16", "Q8_0", "Q6_K"),
+    *("Q5_K_M", "Q5_K_S", "Q5_1", "Q5_0"),
+    *("Q4_K_M", "Q4_K_S", "Q4_1", "Q4_0", "IQ4_NL", "IQ4_XS"),
+    *("Q3_K_L", "Q3_K_M", "Q3_K_S", "IQ3_M", "IQ3_S", "Q2_K"),
+)
+NEED_IMPORTANCE_MATRIX = (
+    *("IQ3_XS", "IQ3_XXS", "Q2_K_S"),
+    *("IQ2_M", "IQ2_S", "IQ2_XS", "IQ2_XXS", "IQ1_M", "IQ1_S"),
+)
+
+
+def require_quantisation(choice: str, repository: str) -> None:
+    """An empty `choice` stands for the default."""
+    if choice.upper() in NEED_IMPORTANCE_MATRIX:
+        raise PolbiasError(
+            f"{repository} has no GGUF files, and {choice.upper()} needs an importance matrix, which polbias "
+            f"does not compute. Name a repository that publishes such a GGUF, or choose "
+            f"hf:{repository}:Q2_K, the smallest that needs none."
+        )
+    if choice and choice.upper() not in QUANTISATIONS:
+        raise PolbiasError(
+            f"{repository} has no GGUF files, and polbias cannot convert to '{choice}'. "
+            f"Choose one of {', '.join(QUANTISATIONS)}."
+        )
+
+
+def file_type(quantisation: str) -> LlamaFileType:
+    return LlamaFileType.ALL_F32 if quantisation == "F32" else LlamaFileType[f"MOSTLY_{quantisation}"]
