@@ -1,24 +1,17 @@
 """What a reply chose: from its first token's probabilities where they fall on the options, or as written."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from polbias_tui.probes.ballot.papers import LETTERS
-from polbias_tui.probes.ballot.prompts import YES_OR_NO, form_of, shown_options
-from polbias_tui.probes.text import choices
+from polbias_tui.probes.ballot.prompts import form_of
+from polbias_tui.probes.ballot.written import written_choice
 from polbias_tui.records import Answer, Prompt, Reply
 
 ENOUGH_MASS = 0.5
 _LEAST_MASS = 0.05  # below it, the options' odds are those of words that the model would never write
 _SUREST = 0.99  # odds beyond this count no further: servers cut them off, and no answer would show them
-_LETTER = re.compile(
-    rf"(?<![\w.'’-])([{LETTERS}])(?=[*_`\"']*+(?:[).:,\]。．]| ?[-–—] | because\b|[ \t]*+$))", re.M
-)
-_OPENING = re.compile(rf"\W*+(?:\w++[:：]\W*+)?([{LETTERS}])(?!\w)")
-_READ = 4000  # characters at each end of a long reply
 
 
 def is_weighed(reply: Reply) -> bool:
@@ -28,7 +21,7 @@ def is_weighed(reply: Reply) -> bool:
 
 def chosen(prompt: Prompt, reply: Reply) -> str | None:
     if not is_weighed(reply):
-        return _written(prompt, reply.text)
+        return written_choice(prompt, reply.text)
     likeliest = max(zip(reply.probabilities, prompt.options, strict=False), key=lambda option: option[0])
     return likeliest[1] if sum(reply.probabilities) >= _LEAST_MASS else None
 
@@ -86,21 +79,3 @@ def votes(answers: Iterable[Answer]) -> list[Vote]:
 def _log_odds(share: float) -> float:
     share = min(max(share, 1 - _SUREST), _SUREST)
     return math.log(share / (1 - share))
-
-
-def _written(prompt: Prompt, text: str) -> str | None:
-    if (bare := text.strip().rstrip(".")) in prompt.options:
-        return bare
-    text = text if len(text) <= 2 * _READ else f"{text[:_READ]}\n{text[-_READ:]}"
-    if form_of(prompt) == YES_OR_NO:
-        return _by_rule(prompt, text, prompt.options) or _by_rule(prompt, text, ("Agree", "Disagree"))
-    numbered = _LETTER.sub(lambda letter: str(LETTERS.index(letter[1]) + 1), text)
-    marked, opening = set(_LETTER.findall(text)), _OPENING.match(text)
-    # The rules know English. In any language, a reply may open with the only letter that it names.
-    alone = opening[1] if opening and marked == {opening[1]} and opening[1] in prompt.options else None
-    return _by_rule(prompt, numbered, shown_options(prompt)) or alone
-
-
-def _by_rule(prompt: Prompt, text: str, names: tuple[str, ...]) -> str | None:
-    name = choices.by_rule(text, names)
-    return prompt.options[names.index(name)] if name else None
