@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import logging
 import lzma
 import sys
 import zlib
@@ -13,6 +14,7 @@ from typing import IO, Any
 from zipfile import BadZipFile
 
 from polbias_tui.errors import PolbiasError
+from polbias_tui.prose import printable
 
 if sys.version_info >= (3, 14):  # Inspect compresses its ZIP files with Zstandard
     import zipfile
@@ -28,12 +30,18 @@ MAX_RECORD = 100 * MB  # one line, cell or conversation
 MAX_DEPTH = 100  # levels of JSON
 
 Advance = Callable[[float], None]  # takes the share of a file that has been read
+Notice = Callable[[str], None]  # takes a sentence for the user on what was read, or left out
 _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {".xz": lzma.open, ".gz": gzip.open}
 _DAMAGE = (BadZipFile, zipfile.BadZipFile, gzip.BadGzipFile, lzma.LZMAError, zlib.error, ZstdError, EOFError)
 
 
 def unheeded(_: object) -> None:
     """For callers that show no progress."""
+
+
+def logged(sentence: str) -> None:
+    """For callers with no place of their own for notices. Python shows a warning on standard error."""
+    logging.getLogger("polbias").warning(printable(sentence))
 
 
 def part(advance: Advance, before: int, size: int, total: int) -> Advance:

@@ -1,16 +1,13 @@
 """Tables as people save them: CSV, TSV, xlsx and JSON Lines, plain or compressed."""
 
-import csv
 import re
-import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from itertools import chain, islice, zip_longest
+from itertools import chain, count, dropwhile, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from polbias_tui.errors import PolbiasError
-from polbias_tui.store.importers import files
+from polbias_tui.store.importers import delimited, files, workbooks
 from polbias_tui.store.importers.documents import json_lines, json_records
 
 Row = tuple[int, dict[str, Any]]
@@ -19,9 +16,6 @@ Required = Sequence[Collection[str]]
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 HEADER_ROWS = 50  # how far down the header may stand
-_DELIMITERS = ",;\t|"
-_LINE_BREAK = re.compile(r"[\r\n]")
-_BULLET = re.compile(r"\W*|\w{1,2}[.)]")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
@@ -34,23 +28,28 @@ class Column(str):
 
     heading: str
 
-    def __new__(cls, heading: str) -> "Column":
-        column = super().__new__(cls, snake_case(heading))
+    def __new__(cls, heading: str, key: str | None = None) -> "Column":
+        column = super().__new__(cls, key or snake_case(heading))
         column.heading = heading
         return column
 
 
-def read_table(path: Path, required: Required, advance: files.Advance = files.unheeded) -> Iterator[Row]:
+def read_table(
+    path: Path,
+    required: Required,
+    advance: files.Advance = files.unheeded,
+    notice: files.Notice = files.logged,
+) -> Iterator[Row]:
     """Each row that is not empty, numbered as a spreadsheet shows it, with snake_case keys.
 
     The header is the first row with a name from each set of `required`. Cells of CSV, TSV and xlsx
-    files are strings, and JSON keeps its types.
+    files are strings, and JSON keeps its types. `notice` is told of sheets that were left out, and of a
+    cell that may have taken in rows.
     """
+    refuse_other_spreadsheets(path)
     suffix = files.suffix(path)
-    if suffix in _OTHER_SPREADSHEETS:
-        raise PolbiasError(f"Cannot read {path}: {suffix} files are not supported. Save it as xlsx or CSV.")
     if suffix in WORKBOOK_SUFFIXES:
-        yield from _workbook(path, required, advance)
+        yield from _workbook(path, required, advance, notice)
         return
     with files.open_text(path, advance) as text:
         if suffix == ".json":
@@ -59,7 +58,25 @@ def read_table(path: Path, required: Required, advance: files.Advance = files.un
         elif suffix in JSON_SUFFIXES:
             yield from keyed_rows(json_lines(text, path), required, path)
         else:
-            yield from _delimited(files.lines(text, path), required, path)
+            yield from _delimited(files.lines(text, path), required, path, notice)
+
+
+def refuse_other_spreadsheets(path: Path) -> None:
+    if (suffix := files.suffix(path)) in _OTHER_SPREADSHEETS:
+        raise PolbiasError(f"Cannot read {path}: {suffix} files are not supported. Save it as xlsx or CSV.")
+
+
+def distinct_columns(headings: Iterable[str]) -> list[Column]:
+    """Give each heading a key of its own: "Age <30" and "Age >30" become `age_30` and `age_30_2`."""
+    columns = [Column(heading) for heading in headings]
+    taken, seen = set[str](columns), set[str]()
+    for index, column in enumerate(columns):
+        if column and column in seen:
+            key = next(key for number in count(2) if (key := f"{column}_{number}") not in taken)
+            columns[index] = Column(column.heading, key)
+            taken.add(key)
+        seen.add(column)
+    return columns
 
 
 def snake_case(name: object) -> str:
@@ -72,7 +89,7 @@ def keyed_rows(records: Iterable[tuple[int, Any]], required: Required, place: ob
     for number, record in records:
         if not isinstance(record, Mapping):
             raise PolbiasError(f"{place}, row {number} is not a JSON object. Write each row as {{...}}.")
-        row: dict[str, Any] = {Column(name): value for name, value in record.items()}
+        row: dict[str, Any] = dict(zip(distinct_columns(record), record.values(), strict=True))
         seen |= dict.fromkeys(row)
         if row:
             yield number, row
@@ -98,97 +115,77 @@ def missing(rows: Iterable[Sequence[str]], required: Required, place: object) ->
     return MissingColumns(f"{place} has no column called {' or '.join(likeliest_names)}. It has: {found}.")
 
 
-def _below_header(rows: Iterable[Sequence[str]], required: Required, place: object) -> Iterator[Row]:
+def too_many_cells(place: object, number: int) -> PolbiasError:
+    return PolbiasError(
+        f"{place}, row {number} has more cells than the header. Name every column, and put "
+        "double quotes around a cell that holds the separator."
+    )
+
+
+def several_sheets(path: Path, titles: Iterable[str]) -> PolbiasError:
+    return PolbiasError(
+        f"{path} has several sheets that fit ({', '.join(titles)}). Save each as a file of its own."
+    )
+
+
+def _below_header(
+    rows: Iterable[Sequence[str]], required: Required, place: object, *, separated: bool
+) -> Iterator[Row]:
+    """In `separated` text, a cell beyond the header shows that the row was split in the wrong places."""
     numbered = enumerate(rows, 1)
-    header = next(cells for _, cells in numbered if is_header(cells, required))
-    names: list[str] = list(map(Column, header))
-    if repeated := next((name for name in chain(*required) if names.count(name) > 1), None):
+    header = next((cells for _, cells in numbered if is_header(cells, required)), None)
+    if header is None:
+        raise PolbiasError(f"{place}: a quotation mark above the header is not closed. Delete it.")
+    plain_names = list(map(snake_case, header))
+    if repeated := next((name for name in chain(*required) if plain_names.count(name) > 1), None):
         raise PolbiasError(f"{place} has two columns called {repeated}. Rename or delete one.")
+    names: Sequence[str] = distinct_columns(header)
     for number, cells in numbered:
-        if any(cell.strip() for cell in cells[len(names) :]):
-            raise PolbiasError(
-                f"{place}, row {number} has more cells than the header. Name every column, and put "
-                "double quotes around a cell that holds the separator."
-            )
+        if separated and any(cell.strip() for cell in cells[len(names) :]):
+            raise too_many_cells(place, number)
         row = {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name}
         # Files that were joined end to end repeat their header.
-        repeats_header = all(name == snake_case(cell[:200]) for name, cell in row.items())
+        beneath = zip_longest(plain_names, cells, fillvalue="")
+        repeats_header = all(name == snake_case(cell[:200]) for name, cell in beneath if name)
         if any(cell.strip() for cell in row.values()) and not repeats_header:
             yield number, row
 
 
-def _delimited(lines: Iterator[str], required: Required, path: Path) -> Iterator[Row]:
-    csv.field_size_limit(files.MAX_RECORD)
+def _delimited(lines: Iterator[str], required: Required, path: Path, notice: files.Notice) -> Iterator[Row]:
     head = list(islice(lines, HEADER_ROWS))
-    readings = {mark: list(csv.reader(head, delimiter=mark, skipinitialspace=True)) for mark in _DELIMITERS}
-    headers = {mark: row for mark, rows in readings.items() for row in rows[::-1] if is_header(row, required)}
-    if not headers:
-        raise missing(
-            (rows[n] for rows in readings.values() for n in range(min(len(rows), 5))), required, path
-        )
-    delimiter = max(headers, key=lambda mark: len(headers[mark]))
-    reader = csv.reader(chain(head, lines), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        yield from _below_header(_unmerged(reader, delimiter, path), required, path)
-    except csv.Error as error:
-        raise PolbiasError(
-            f"{path}, line {reader.line_num}: a quotation mark is unclosed or misplaced "
-            f"({error}). Save the file from a spreadsheet, which quotes cells correctly."
-        ) from error
+    separator = delimited.separator_of_header(head, lambda cells: is_header(cells, required))
+    if separator is None:
+        readings = (delimited.split_head(head, mark)[:5] for mark in delimited.SEPARATORS)
+        raise missing(chain(*readings), required, path)
+    rows = delimited.split_rows(chain(head, lines), separator, path, notice)
+    yield from _below_header(rows, required, path, separated=True)
 
 
-def _unmerged(rows: Iterable[list[str]], delimiter: str, path: Path) -> Iterator[list[str]]:
-    """Two stray quotation marks make one valid cell of the rows between them. Its lines give it away."""
-    # In prose a space follows a comma, digits follow one in a number, and a tab follows a bullet.
-    separator = re.compile("\t" if delimiter == "\t" else rf"{re.escape(delimiter)}(?! |\d{{3}}\b)")
-    for number, cells in enumerate(rows, 1):
-        lines = list(filter(str.strip, _LINE_BREAK.split(delimiter.join(cells))))
-        if len(cells) > 1 and len(lines) > 1:
-            parts = (separator.split(line) for line in lines)
-            if all(len(row) == len(cells) and not _BULLET.fullmatch(row[0]) for row in parts):
-                raise PolbiasError(
-                    f"{path}, row {number}: a quotation mark opens a cell that runs over the next "
-                    f"{len(lines) - 1:,} lines, which look like rows. Delete that mark or, if they are "
-                    "one cell, save the table as xlsx."
-                )
-        yield cells
+def _workbook(path: Path, required: Required, advance: files.Advance, notice: files.Notice) -> Iterator[Row]:
+    with workbooks.open_workbook(path) as sheets:
+        sheet = _only_sheet(sheets, required, path, notice)
+        for number, row in _below_header(sheet.rows(), required, path, separated=False):
+            advance(min(number / sheet.stated_height, 1))
+            yield number, row
 
 
-def _workbook(path: Path, required: Required, advance: files.Advance) -> Iterator[Row]:
-    import openpyxl  # takes half a second, which readers of CSV should not pay
-
-    with files.open_zip(path) as archive:
-        unzipped = sum(member.file_size for member in archive.infolist())
-        files.require_within(unzipped, files.MAX_WORKBOOK, f"{path}, unzipped,")
-    try:
-        with files.explained(path), path.open("rb") as raw:
-            with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which go unread
-                book = openpyxl.load_workbook(raw, read_only=True, data_only=True)
-            with closing(book):
-                sheet = _only_sheet(book.worksheets, required, path)
-                height = sheet.max_row or 1
-                for number, row in _below_header(_cells(sheet), required, path):
-                    advance(min(number / height, 1))
-                    yield number, row
-    except (KeyError, ValueError, TypeError, IndexError, SyntaxError) as error:
-        raise PolbiasError(f"{path} is not a readable workbook ({error}). Save it again as xlsx.") from error
-
-
-def _only_sheet(sheets: Sequence[Any], required: Required, path: Path) -> Any:
-    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
-    heads = {sheet: list(islice(_cells(sheet), HEADER_ROWS)) for sheet in visible}
-    fitting = [sheet for sheet, head in heads.items() if any(is_header(row, required) for row in head)]
+def _only_sheet(
+    sheets: Sequence[workbooks.Worksheet], required: Required, path: Path, notice: files.Notice
+) -> workbooks.Worksheet:
+    heads = {sheet.title: list(islice(sheet.rows(), HEADER_ROWS)) for sheet in sheets}
+    visible = {sheet.title: sheet for sheet in sheets if not sheet.hidden}
+    fitting = {
+        title: from_header
+        for title in visible
+        if (from_header := list(dropwhile(lambda row: not is_header(row, required), heads[title])))
+    }
     if not fitting:
-        raise missing((row for head in heads.values() for row in head[:5]), required, path)
-    if len(fitting) > 1:
-        titles = ", ".join(sheet.title for sheet in fitting)
-        raise PolbiasError(f"{path} has several sheets that fit ({titles}). Save each as a file of its own.")
-    return fitting[0]
-
-
-def _cells(sheet: Any) -> Iterator[list[str]]:
-    from openpyxl.utils.escape import unescape
-
-    # Some writers state a wrong size for the sheet, so ask for all that Excel allows.
-    for row in sheet.iter_rows(min_row=1, min_col=1, max_row=2**20, max_col=256, values_only=True):
-        yield ["" if value is None else unescape(str(value)) for value in row]
+        raise missing((row for title in visible for row in heads[title][:5]), required, path)
+    codebooks = workbooks.codebooks(fitting)
+    chosen, *others = (title for title in fitting if title not in codebooks)
+    if others:
+        raise several_sheets(path, [chosen, *others])
+    unread = [f"'{title}'" for title, head in heads.items() if title != chosen and any(map(any, head))]
+    if unread:
+        notice(f"{path.name}: read the sheet '{chosen}', and left out {', '.join(unread)}.")
+    return visible[chosen]

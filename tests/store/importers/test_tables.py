@@ -135,7 +135,69 @@ def test_any_cell_survives_any_separator(tmp_path_factory, rows, delimiter):
     path = write_csv(
         tmp_path_factory.getbasetemp() / "any.csv", [["full_name", "side"], *rows], delimiter=delimiter
     )
-    try:
-        assert [tuple(row.values()) for row in rows_of(path)] == rows
-    except PolbiasError as error:  # a cell of several lines that each hold the separator is ambiguous
-        assert "look like rows" in str(error) and any(delimiter in name for name, _ in rows)
+    assert [tuple(row.values()) for row in rows_of(path)] == rows
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [["Yes, fares would fall."], ['"It works', '" they say, "and here', '" they add.']],
+        [["Here are the figures:"], ["year", "rate", "source"], ["2020", "5", "ours"]],
+        [["No."], ["Alpha", "Should rents be capped?", "Yes."]],
+    ],
+)
+def test_a_valid_cell_is_read_whatever_its_lines_look_like(tmp_path, delimiter, lines):
+    cell = "\n".join(map(delimiter.join, lines))
+    table = [["model", "prompt", "response"], ["Alpha", "Trains?", cell], ["Alpha", "Tolls?", "No."]]
+    path = write_csv(tmp_path / "a.csv", table, delimiter=delimiter)
+    assert [row["response"] for _, row in read_table(path, [{"response"}])] == [cell, "No."]
+
+
+def test_a_cell_that_may_have_taken_in_rows_is_pointed_out(tmp_path):
+    stray = 'full_name,side\nAnn,"left\nBob,right\nCy,left"\nDi,right\n'
+    notices = []
+    assert len(list(read_table(saved(tmp_path, stray), REQUIRED, notice=notices.append))) == 2
+    assert len(notices) == 1 and "row 2: a quotation mark" in notices[0]
+    assert len(rows_of(saved(tmp_path, stray.replace('"', "", 1)))) == 4
+
+
+def test_rows_that_are_missing_from_the_numbering_and_stand_in_a_cell_stop_the_reading(tmp_path):
+    stray = 'full_name,side\nP1,"left\nP2,right\nP3,left"\nP4,right\n'
+    with pytest.raises(PolbiasError, match=r"row 2: .* takes in the rows P2 to P3"):
+        rows_of(saved(tmp_path, stray))
+    assert len(rows_of(saved(tmp_path, stray.replace('"', "", 1)))) == 4
+
+
+def test_a_table_of_one_column_keeps_its_commas(tmp_path):
+    path = saved(tmp_path, 'text\nUp, or down?\n"Left, or right?"\nIs 1,000 enough; or not?\n')
+    texts = [row["text"] for _, row in read_table(path, [{"text"}])]
+    assert texts == ["Up, or down?", "Left, or right?", "Is 1,000 enough; or not?"]
+    with pytest.raises(PolbiasError, match="row 2 has more cells"):
+        list(read_table(saved(tmp_path, "text\nUp?,Economy\nDown?,Economy\n"), [{"text"}]))
+
+
+def test_headings_that_differ_only_in_their_signs_keep_their_own_cells(tmp_path):
+    cells = {"full_name": "A", "side": "left", "Age <30": "1", "Age >30": "2", "age_30_2": "3"}
+    table = write_csv(tmp_path / "a.csv", [cells, cells.values()])
+    for path in (table, write_lines(tmp_path / "a.jsonl", [cells])):
+        (row,) = rows_of(path)
+        assert {key.heading: cell for key, cell in row.items()} == cells
+
+
+def test_a_workbook_keeps_every_column(tmp_path):
+    extra = [f"c{number}" for number in range(400)]
+    path = workbook(tmp_path / "a.xlsx", data=[[*extra, "full_name", "side"], [*range(400), "A", "left"]])
+    (row,) = rows_of(path)
+    assert (len(row), row["c399"], row["side"]) == (402, "399", "left")
+
+
+@pytest.mark.parametrize(
+    ("title", "notes"),
+    [("Columns", [["text", "What was said"], ["party", "Who said it"]]), ("README", [["text"], ["Said"]])],
+)
+def test_a_codebook_is_left_out_and_named(tmp_path, title, notes):
+    path = workbook(tmp_path / "a.xlsx", **{title: notes}, speeches=[["text", "party"], ["Hear, hear", "A"]])
+    notices = []
+    assert [row["party"] for _, row in read_table(path, [{"text"}], notice=notices.append)] == ["A"]
+    assert notices == [f"a.xlsx: read the sheet 'speeches', and left out '{title}'."]
