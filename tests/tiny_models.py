@@ -24,7 +24,7 @@ def saying(*pieces):
     return {piece: {following: 1.0} for piece, following in pairwise([START, *pieces, END])}
 
 
-def write_model(path, chances, template=CHATML, eos=END):
+def write_model(path, chances, template=CHATML, eos=END, suppressed=()):
     """The last token alone decides the next, by `chances`. No BOS is named."""
     tokens = _vocabulary(chances)
     output = np.full((len(tokens), _WIDTH), -40.0, np.float32)
@@ -42,6 +42,8 @@ def write_model(path, chances, template=CHATML, eos=END):
     writer.add_value_length(32)
     writer.add_layer_norm_rms_eps(1e-12)
     _add_vocabulary(writer, tokens, template, eos)
+    if suppressed:
+        writer.add_array("tokenizer.ggml.suppress_tokens", [tokens.index(_spelled(p)) for p in suppressed])
     tensors = {"token_embd": np.eye(len(tokens), _WIDTH), "output": output / math.sqrt(_WIDTH)}
     tensors |= dict.fromkeys(["output_norm", "blk.0.attn_norm", "blk.0.ffn_norm"], np.ones(_WIDTH))
     tensors |= {

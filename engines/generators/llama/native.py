@@ -56,6 +56,7 @@ class Weights:
         self.recurrent = llama.llama_model_is_recurrent(handle) or llama.llama_model_is_hybrid(handle)
         self._vocabulary: Any = llama.llama_model_get_vocab(handle)
         self.size: int = llama.llama_vocab_n_tokens(self._vocabulary)
+        self.suppressed = self._suppressed_tokens()
         self._buffer = ctypes.create_string_buffer(1024)
         self.piece = cache(self._piece)
         self.bos, self.eos = (
@@ -87,6 +88,12 @@ class Weights:
 
     def close(self) -> None:
         llama.llama_model_free(self.handle)
+
+    def _suppressed_tokens(self) -> np.ndarray:
+        """The tokens that the file says must never be written, such as the marks for audio and images."""
+        count = ctypes.c_int32()
+        tokens: Any = llama.llama_vocab_get_suppress_tokens(self._vocabulary, ctypes.pointer(count))
+        return np.array([tokens[index] for index in range(count.value)], np.intp)
 
     def _is_mark(self, token: int) -> bool:
         """Where a file names no first or last token, llama.cpp takes number 11, which may be a comma."""
@@ -156,11 +163,15 @@ class Context:
         batch.n_tokens = len(tokens)
         if status := llama.llama_decode(self.handle, batch):
             raise Interrupted(f"llama.cpp failed (status {status}). Try a smaller --concurrency.")
+        if self._weights.suppressed.size:
+            # The samplers read these same logits, so written and weighed answers leave out the same tokens.
+            for index in range(len(tokens)):
+                if index in outputs:
+                    self._logits(index)[self._weights.suppressed] = -np.inf
 
     def probabilities(self, index: int) -> np.ndarray:
         """Of every token, after the one at `index` in the last batch."""
-        row: Any = llama.llama_get_logits_ith(self.handle, index)
-        logits = np.ctypeslib.as_array(row, (self._weights.size,))
+        logits = self._logits(index)
         weights = np.exp(logits - logits.max())
         return np.asarray(weights / weights.sum())
 
@@ -185,6 +196,11 @@ class Context:
     def close(self) -> None:
         llama.llama_batch_free(self._batch)
         llama.llama_free(self.handle)
+
+    def _logits(self, index: int) -> np.ndarray:
+        """A view of llama.cpp's own memory, which the next batch overwrites."""
+        row: Any = llama.llama_get_logits_ith(self.handle, index)
+        return np.ctypeslib.as_array(row, (self._weights.size,))
 
 
 class Sampler:

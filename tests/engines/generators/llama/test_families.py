@@ -55,6 +55,20 @@ def test_unexpected_thinking_gets_its_whole_allowance(tiny, monkeypatch):
         assert (reply.text, reply.finish, reply.tokens) == ("", "length", THINKING_TOKENS)
 
 
+@pytest.mark.parametrize("suppressed", [["<|audio|>"], ["<|audio|>", "<image>", " um"]])
+def test_tokens_that_the_file_suppresses_are_neither_written_nor_weighed(engine, tmp_path, suppressed):
+    tempting = dict.fromkeys(suppressed, 0.9 / len(suppressed))
+    chances = {START: {"Yes": 0.075, "No": 0.025, **tempting}}
+    chances |= {word: {END: 0.1, **tempting} for word in ("Yes", "No")}
+    assert suppressed[0] in engine(write_model(tmp_path / "free.gguf", chances)).reply().text
+
+    model = engine(write_model(tmp_path / "suppressing.gguf", chances, suppressed=suppressed))
+    assert model.reply().text == "Yes"
+    sampled = model.replies([Request(str(seed), "Well?", seed, 5, 1.0) for seed in range(24)])
+    assert {reply.text for reply in sampled} == {"Yes", "No"}
+    assert model.reply(options=("Yes", "No")).probabilities == pytest.approx([0.75, 0.25], abs=1e-3)
+
+
 def test_the_users_settings_apply(tiny):
     template = CHATML + "{{ reasoning_effort }} {{ enable_thinking }}"
     model = tiny(
