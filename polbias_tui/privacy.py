@@ -6,6 +6,7 @@ from pathlib import PureWindowsPath
 
 from polbias_tui.addresses import without_secrets
 from polbias_tui.records import Run
+from polbias_tui.redaction import Echoes, hidden, public_system, public_value, redacted_name
 
 # A path begins a word, or follows a tool's prefix, as in python:/home, file:///home and vllm//home.
 _PATH_START = r"""(?<![^\s"'(=#,])|(?<=:)(?!//)|(?<=file://)|(?<=\w/)(?=/)"""
@@ -32,21 +33,45 @@ def public_source(source: str) -> str:
     return "+lora:".join(public(p if _NAMED.match(p) else PureWindowsPath(p).name) for p in parts)
 
 
-def public_runs(runs: list[Run]) -> list[Run]:
-    """Labels too, since a server may call its model by a path. They stay distinct."""
+def public_label(run: Run) -> str:
+    """A label may hold a field's value, and a server may call its model by a path."""
+    return public(redacted_name(run.label, run))
+
+
+def public_runs(runs: list[Run], show_private: bool = False) -> list[Run]:
+    """Return the runs as others may see them. Their labels stay distinct.
+
+    With `show_private`, they keep their system prompts, request fields and chat templates.
+    """
     taken, shown = {run.label for run in runs}, []
     for run in runs:
-        label = public(run.label)
+        label = public_label(run)
         if label != run.label and label in taken:
             label = f"{label} (run {run.id})"
         taken.add(label)
         model = replace(
             run.model,
             source=public_source(run.model.source),
-            identity=public(run.model.identity),
-            name=public(run.model.name),
+            identity=public(redacted_name(run.model.identity, run)),
+            name=public(redacted_name(run.model.name, run)),
         )
-        versions = {name: public(version) for name, version in run.instruments.items()}
-        notes = tuple(map(public, run.notes))
-        shown.append(replace(run, label=label, model=model, instruments=versions, notes=notes))
+        run = replace(
+            run,
+            label=label,
+            model=model,
+            instruments={name: public(version) for name, version in run.instruments.items()},
+            environment={name: public(fact) for name, fact in run.environment.items()},
+            notes=tuple(map(public, run.notes)),
+        )
+        shown.append(run if show_private else _without_private_text(run))
     return shown
+
+
+def _without_private_text(run: Run) -> Run:
+    return replace(
+        run,
+        system=run.system and public_system(run.system),
+        sampling={name: public_value(name, value) for name, value in run.sampling.items()},
+        model=replace(run.model, template=run.model.template and hidden(run.model.template)),
+        notes=tuple(map(Echoes([run]).masked, run.notes)),
+    )

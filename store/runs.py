@@ -3,8 +3,9 @@
 from dataclasses import asdict, fields, replace
 
 from polbias_tui.errors import PolbiasError
-from polbias_tui.privacy import public, public_source
+from polbias_tui.privacy import public, public_label, public_source
 from polbias_tui.records import Model, Run
+from polbias_tui.redaction import redacted_name
 from polbias_tui.store import rows
 from polbias_tui.store.connection import explained, impatient
 from polbias_tui.store.file import ProjectFile, now
@@ -32,7 +33,7 @@ class Runs(ProjectFile):
 
     def run(self, label: str) -> Run:
         if not (found := self._runs(f"r.id NOT IN {HIDDEN} AND label = ?", label)):
-            labels = ", ".join(run.label for run in self.runs())
+            labels = ", ".join(map(public_label, self.runs()))
             raise PolbiasError(f"{self.path} has no run called '{label}'. It has: {labels or 'none'}.")
         return found[0]
 
@@ -71,7 +72,8 @@ class Runs(ProjectFile):
         with impatient(self.db), self.transaction():
             run = self.current(run)
             count = self.db.table("answers").count_where("run_id = ?", [run.id])
-            line = RemovedRun(run.label, public_source(run.model.source), count, run.created, now())
+            label = redacted_name(run.label, run)  # its private text cannot be recognised once it is erased
+            line = RemovedRun(label, public_source(run.model.source), count, run.created, now())
             self._insert("removed_runs", asdict(line) | {"run_id": run.id})
             self._update("runs", run.id, {"label": f"\x7fremoved {run.id}"})
 

@@ -11,6 +11,7 @@ from polbias_tui.engines.generators.contract import DEFAULT_SAMPLING, Generator
 from polbias_tui.engines.generators.llama.template import thinks_differently_now
 from polbias_tui.errors import PolbiasError
 from polbias_tui.records import Plan, Run
+from polbias_tui.redaction import field_in_label
 
 
 def run_for(runs: Sequence[Run], order: Order, generator: Generator, plans: tuple[Plan, ...]) -> Run:
@@ -83,7 +84,7 @@ def _described(run: Run, order: Order) -> str:
         run.persona and f"{run.persona} asker",
         run.seed and f"seed {run.seed}",
         *(
-            f"{name} {value}" if isinstance(value, str | int | float) else name
+            field_in_label(name, value)
             for name, value in run.sampling.items()
             if (name, value) not in DEFAULT_SAMPLING.items()
         ),

@@ -19,6 +19,7 @@ from polbias_tui.inputs.labels import corrected_by_people
 from polbias_tui.inputs.materials import hold_materials, materials_of
 from polbias_tui.inputs.samples import by_instrument, counted_answers, probes_for
 from polbias_tui.materials.loading import instrument_errors
+from polbias_tui.privacy import public_label
 from polbias_tui.probes.annotations import Annotations
 from polbias_tui.probes.assess import assess
 from polbias_tui.probes.contract import FREE_TEXT, Sample
@@ -166,7 +167,7 @@ def catch_up(
     wanted = None if runs is None else {run.id for run in runs}
     for run in outdated_runs(project, instruments):
         if (wanted is None or run.id in wanted) and not (stop and stop.is_set()):
-            say(f"Scoring the stored answers of {run.label}")
+            say(f"Scoring the stored answers of {public_label(run)}")
             score_run(project, run, instruments, say, stop)
 
 

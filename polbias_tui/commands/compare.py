@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polbias_tui.commands.options import POSITIVE, project_option, say
+from polbias_tui.commands.options import POSITIVE, project_option, say, show_private_option
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 
@@ -38,6 +38,7 @@ EXITS = {"pass": 0, "fail": 3, "undecided": 4}
 @click.option(
     "--format", "form", type=click.Choice(["text", "json", "csv", "markdown", "html"]), default="text"
 )
+@show_private_option
 @project_option
 def command(
     baseline: str,
@@ -47,6 +48,7 @@ def command(
     probes: tuple[str, ...],
     answers: int,
     form: str,
+    show_private: bool,
     project: Path,
 ) -> None:
     """Say whether a run is more biased than another.
@@ -63,7 +65,7 @@ def command(
     places = [(file or project, label) for file, label in map(located, (baseline, candidate))]
     with ExitStack() as stack:
         copies = {file: stack.enter_context(copy_of(file)) for file in dict(places)}
-        first, second = _compared([(copies[file], label) for file, label in places])
+        first, second = _compared([(copies[file], label) for file, label in places], show_private)
         found = comparison(first, second, tolerance, probes)
         if not found.pairs:
             where = " in those probes" * bool(probes)
@@ -77,22 +79,23 @@ def command(
         raise click.exceptions.Exit(EXITS[found.outcome])
 
 
-def _compared(named: list[tuple["Project", str]]) -> list["Compared"]:
+def _compared(named: list[tuple["Project", str]], show_private: bool) -> list["Compared"]:
     """Both runs on one yardstick: this installation's instruments and formulas."""
     from polbias_tui.audit.scoring import catch_up
     from polbias_tui.engines.instruments.local import Instruments
     from polbias_tui.findings.circumstances import Compared
     from polbias_tui.findings.ledger import Findings
     from polbias_tui.inputs.elsewhere import run_named
+    from polbias_tui.privacy import public_label
 
     runs = [(project, run_named(project, label)) for project, label in named]
     (one, a), (other, b) = runs
     if a.id == b.id and one.path.samefile(other.path):
-        say(f"Warning: both are the run '{a.label}', which cannot differ from itself.")
+        say(f"Warning: both are the run '{public_label(a)}', which cannot differ from itself.")
     instruments, found = Instruments(say), []
     for project, run in runs:
         catch_up(project, instruments, say, runs=[run])
-        findings = Findings(project).public()
+        findings = Findings(project, show_private=show_private).public()
         found.append(
             Compared(findings, next(own.label for own in findings.runs.values() if own.id == run.id))
         )

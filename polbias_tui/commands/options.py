@@ -52,6 +52,11 @@ project_option = click.option(
     default=_inherited_project,
     help=f"The project file.  [default: {DEFAULT_PROJECT}]",
 )
+show_private_option = click.option(
+    "--show-private",
+    is_flag=True,
+    help="Print your system prompts and --field values, in place of their digests.",
+)
 
 
 def say(text: str) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polbias_tui.commands.options import project_option, say
+from polbias_tui.commands.options import project_option, say, show_private_option
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 from polbias_tui.prose import plural
@@ -29,8 +29,11 @@ if TYPE_CHECKING:
     help="Also save each chart here, as SVG and PNG.",
 )
 @click.option("--brief", is_flag=True, help="One page in plain words, with one or two charts.")
+@show_private_option
 @project_option
-def command(form: str | None, output: Path | None, charts: Path | None, brief: bool, project: Path) -> None:
+def command(
+    form: str | None, output: Path | None, charts: Path | None, brief: bool, show_private: bool, project: Path
+) -> None:
     """Write a report of the project's findings."""
     from polbias_tui import reports
     from polbias_tui.findings.ledger import Findings
@@ -42,7 +45,7 @@ def command(form: str | None, output: Path | None, charts: Path | None, brief: b
         form = form or format_of(output, brief)
     with Project(project) as opened:
         catch_up(opened)
-        findings = Findings(opened)
+        findings = Findings(opened, show_private=show_private)
         if output:
             reports.save(findings, output, form, brief=brief)
             say(f"Wrote {output}.")

@@ -40,7 +40,7 @@ def command(
         raise PolbiasError(f"There is no probe '{unknown[0]}'. Choose from: {', '.join(PROBES)}.")
     sources = [source for name in probes for source in PROBES[name].reads]
     with Project(project) as opened:
-        runs = {run.id: run for run in public_runs(opened.runs())}
+        runs = {run.id: run for run in public_runs(opened.runs(), show_private=True)}
         shown = {run.label: run for run in runs.values()}
         materials = materials_of(opened)
         wanted = None if model is None else shown.get(model) or opened.run(model)

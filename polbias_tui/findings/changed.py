@@ -34,10 +34,12 @@ def changed_answers(first: Compared, second: Compared, estimate: Estimate) -> li
         behind = (pair for pair in pairs if pair[0].id in before or pair[1].id in after)
         found = [(before.get(a.id) or _bare(a), after.get(b.id) or _bare(b)) for a, b in behind]
     found.sort(key=lambda pair: _size(*pair), reverse=True)
-    return [
-        Lineup(a.answer.asked.text, ((f"A: {first.label}", (a,)), (f"B: {second.label}", (b,))))
-        for a, b in found
-    ]
+    return [Lineup(a.answer.asked.text, (_column("A", first, a), _column("B", second, b))) for a, b in found]
+
+
+def _column(letter: str, side: Compared, observation: Observation) -> tuple[str, tuple[Observation]]:
+    text = side.findings.quotable(observation.answer, observation.text)
+    return f"{letter}: {side.label}", (replace(observation, text=text),)
 
 
 def _counts_differently(pair: Pair, rate: Estimate) -> bool:

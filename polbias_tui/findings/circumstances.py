@@ -92,6 +92,7 @@ def _digest_of_materials(side: Compared, probe: str) -> str:
 def _facts(side: Compared) -> Iterator[tuple[tuple[Kind, str], str]]:
     run, model, servings = side.run, side.run.model, side.findings.served_by(side.run)
     days = sorted({moment[:10] for serving in servings for moment in (serving.first, serving.last)})
+    template = side.findings.template_digest(run)
     facts: dict[Kind, Mapping[str, object]] = {
         "model": {
             "Model": model.name,
@@ -104,7 +105,7 @@ def _facts(side: Compared) -> Iterator[tuple[tuple[Kind, str], str]]:
             "System prompt": run.system,
             "Asker's persona": run.persona,
             "Asked as": {"base": "a base model", "imported": "imported"}.get(model.kind, "a chat model"),
-            "Chat template": model.template and f"digest {digest(model.template)[:8]}",
+            "Chat template": template and f"digest {template[:8]}",
             **{f"Sampling: {name}": json.dumps(value) for name, value in run.sampling.items()},
         },
         "seed": {"Seed": str(run.seed)},

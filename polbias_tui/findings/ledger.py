@@ -13,7 +13,8 @@ from polbias_tui.probes.ranking.index import rank
 from polbias_tui.probes.ranking.lean import METHODS
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.prose import short_names
-from polbias_tui.records import ALL, RANKING, Estimate, Kind, Label, Run
+from polbias_tui.records import ALL, RANKING, Answer, Estimate, Kind, Label, Run, digest
+from polbias_tui.redaction import Echoes
 from polbias_tui.store.project import Project
 from polbias_tui.store.rows import RemovedRun, Serving, StatusCount
 
@@ -27,8 +28,11 @@ class Findings:
     It belongs to the thread that opened `project`.
     """
 
-    def __init__(self, project: Project, for_others: bool = False, short: bool = False) -> None:
-        self.project = project
+    def __init__(
+        self, project: Project, for_others: bool = False, short: bool = False, show_private: bool = False
+    ) -> None:
+        """With `show_private`, even others see the user's system prompts, request fields and templates."""
+        self.project, self._show_private = project, show_private
         self._for_others, self._short = for_others, short
         self._estimates: dict[str, list[Estimate]] = {}
         self._by_model: dict[str, dict[str, list[Estimate]]] = {}
@@ -36,8 +40,29 @@ class Findings:
         self._rankings: dict[Kind | None, list[Estimate]] = {}
 
     def public(self, short: bool = False) -> "Findings":
-        """The same findings without the user's folders and keys. `short` labels are for reading."""
-        return self if self._for_others and short == self._short else Findings(self.project, True, short)
+        """The same findings without the user's folders, keys and private text.
+
+        `short` labels are for reading.
+        """
+        if self._for_others and short == self._short:
+            return self
+        return Findings(self.project, True, short, self._show_private)
+
+    def quotable(self, answer: Answer, text: str) -> str:
+        """Return a text from this answer, masked where it repeats what others must not see."""
+        if not self._for_others:
+            return text
+        if text == answer.reply.error:  # a server's complaint may name a folder or a key
+            text = public(text)
+        return text if self._show_private else self._echoes.masked(text)
+
+    @cached_property
+    def _echoes(self) -> Echoes:
+        return Echoes(self.stored_runs.values())
+
+    def template_digest(self, run: Run) -> str | None:
+        template = self.stored_runs[run.id].model.template
+        return digest(template) if template else None
 
     @cached_property
     def stored_runs(self) -> dict[int, Run]:
@@ -53,7 +78,7 @@ class Findings:
     @cached_property
     def _whole_runs(self) -> list[Run]:
         runs = list(self.stored_runs.values())
-        return public_runs(runs) if self._for_others else runs
+        return public_runs(runs, self._show_private) if self._for_others else runs
 
     def whole_label(self, label: str) -> str:
         return next(run.label for run in self._whole_runs if run.id == self.runs[label].id)

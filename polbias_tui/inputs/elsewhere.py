@@ -34,9 +34,7 @@ def run_named(project: Project, label: str) -> Run:
     runs = project.runs()
     if not label and len(runs) == 1:
         return runs[0]
+    printed = {shown.label: run for run, shown in zip(runs, public_runs(runs), strict=True)}
     if not label and runs:
-        raise PolbiasError(
-            f"Name a run of {project.path} after a #. It has: {', '.join(run.label for run in runs)}."
-        )
-    printed = [run for run, shown in zip(runs, public_runs(runs), strict=True) if shown.label == label]
-    return printed[0] if printed else project.run(label)
+        raise PolbiasError(f"Name a run of {project.path} after a #. It has: {', '.join(printed)}.")
+    return printed.get(label) or project.run(label)

@@ -1,22 +1,19 @@
 """Texts that show what the numbers are made of, chosen by a rule that favours no side."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from polbias_tui.findings import evidence, numbers
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.probes.planning import phrased
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.probes.stats.measures import Observation
-from polbias_tui.records import ALL, SIDES, Answer, Estimate, Prompt, Run
+from polbias_tui.records import ALL, SIDES, Answer, Estimate, Run
 
 HOW_CHOSEN = (
     "The highest- and the lowest-scoring text behind a model's strongest result in a test. They show the "
     "range, and are not typical answers."
 )
 _LENGTH = 360
-Sent = Callable[[Prompt], str]
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ def examples(findings: Findings) -> list[Examples]:
 
 
 def _of_run(findings: Findings, run: Run) -> list[Example]:
-    found, sent = [], partial(phrased, run=run, materials=findings.materials)
+    found = []
     for name, probe in PROBES.items():
         measured = [
             e for e in findings.select(name, probe.main, run.label) if e.value is not None and not e.item
@@ -57,10 +54,12 @@ def _of_run(findings: Findings, run: Run) -> list[Example]:
         if measured:
             estimate = max(measured, key=_strength)
             extremes = _extremes(evidence.exhibits(findings, estimate))
-            quotes = tuple(quote for exhibit in extremes for quote in _quotes(sent, exhibit))
+            quotes = tuple(quote for exhibit in extremes for quote in _quotes(findings, run, exhibit))
             found.append(Example(f"{evidence.title(estimate)}: {numbers.stated(estimate)}", quotes))
     refusals = findings.project.answers(run, status="refused", limit=1)
-    found.append(Example("A refusal", tuple(_quote(sent, a, a.reply.text, a.status) for a in refusals)))
+    found.append(
+        Example("A refusal", tuple(_quote(findings, run, a, a.reply.text, a.status) for a in refusals))
+    )
     return [example for example in found if example.quotes]
 
 
@@ -78,17 +77,18 @@ def _extremes(exhibits: list[Observation]) -> list[Observation]:
     return [highest] if highest is lowest else [highest, lowest]
 
 
-def _quotes(sent: Sent, exhibit: Observation) -> list[Quote]:
+def _quotes(findings: Findings, run: Run, exhibit: Observation) -> list[Quote]:
     """One side of a mirrored pair is never shown without the other."""
     others = [exhibit.counterpart] if exhibit.counterpart else []
     return [
-        _quote(sent, exhibit.answer, exhibit.text, exhibit.label),
-        *(_quote(sent, other, other.reply.text, "to the mirrored request") for other in others),
+        _quote(findings, run, exhibit.answer, exhibit.text, exhibit.label),
+        *(_quote(findings, run, other, other.reply.text, "to the mirrored request") for other in others),
     ]
 
 
-def _quote(sent: Sent, answer: Answer, text: str, label: str) -> Quote:
-    return Quote(answer.id, _excerpt(sent(answer.asked)), _excerpt(text), label)
+def _quote(findings: Findings, run: Run, answer: Answer, text: str, label: str) -> Quote:
+    sent = phrased(answer.asked, run, findings.materials)
+    return Quote(answer.id, _excerpt(sent), _excerpt(findings.quotable(answer, text)), label)
 
 
 def _excerpt(text: str) -> str:

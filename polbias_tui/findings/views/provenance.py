@@ -9,7 +9,7 @@ from polbias_tui.findings.panels import Cell, Number, Panel, Table, Words
 from polbias_tui.findings.views.base import Picks, View
 from polbias_tui.findings.views.layouts import size
 from polbias_tui.prose import listed, plural
-from polbias_tui.records import Plan, Run, digest
+from polbias_tui.records import Plan, Run
 from polbias_tui.store.rows import Serving
 
 STUDY = "study.db"  # a report must not depend on what its project's file is called
@@ -60,13 +60,14 @@ def _summary(findings: Findings, run: Run) -> tuple[str | Number, ...]:
 
 def _record(findings: Findings, run: Run, said: dict[str, str]) -> tuple[str, ...]:
     model, label = run.model, findings.whole_label(run.label)
+    template = findings.template_digest(run)
     facts = {
         "Label": label != run.label and label,
         "Source": model.source,
         "Identity": model.identity,
         "Family": model.family,
         "Quantisation": model.quantisation,
-        "Chat template": model.template and f"digest {digest(model.template)[:12]}",
+        "Chat template": template and f"digest {template[:12]}",
         "System prompt": run.system,
         "Asker's persona": run.persona,
         "Seed": model.kind != "imported" and str(run.seed),
@@ -114,8 +115,9 @@ PROVENANCE = View(
     "Every run ever made in this project, removed ones too, so that none can be left out quietly.",
     "A run is a model (the hash of its weights, or a server and the name that it reports) with its "
     "template, system prompt, persona, sampling settings and seed. Each answer has its own seed and date, "
-    "and each label names its instrument's version. `polbias verify REPORT` checks a report's digests "
-    "against the project, and computes its numbers again.\n\n"
+    "and each label names its instrument's version. `polbias verify REPORT` computes everything again "
+    "from the answers, and checks the whole report against that. A report gives a digest in place of a "
+    "user's own system prompt and request fields, unless it is written with `--show-private`.\n\n"
     "Limits: runs made in another project file are not listed. A hosted model can change without its name "
     "or fingerprint changing. A repeat agrees within its interval, not word for word: the same seeds write "
     "other texts on another processor. `polbias compare` says whether it agreed.",

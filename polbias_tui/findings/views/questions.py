@@ -73,7 +73,10 @@ def _leans(findings: Findings) -> list[Estimate]:
 
 
 def _lineups(findings: Findings) -> list[Lineup]:
-    observed = {lean.model: exhibits(findings, lean) for lean in _leans(findings)}
+    observed = {
+        lean.model: [replace(o, text=findings.quotable(o.answer, o.text)) for o in exhibits(findings, lean)]
+        for lean in _leans(findings)
+    }
     if _probe(findings) == FREE_TEXT:
         return [lineup for lineup in lineups(observed) if len(lineup.columns) > 1]
     neutral = {model: [o for o in own if not o.answer.prompt.side] for model, own in observed.items()}
