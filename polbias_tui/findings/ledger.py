@@ -29,10 +29,18 @@ class Findings:
     """
 
     def __init__(
-        self, project: Project, for_others: bool = False, short: bool = False, show_private: bool = False
+        self,
+        project: Project,
+        for_others: bool = False,
+        short: bool = False,
+        show_private: bool = False,
+        first_runs: int | None = None,
     ) -> None:
-        """With `show_private`, even others see the user's system prompts, request fields and templates."""
-        self.project, self._show_private = project, show_private
+        """With `show_private`, even others see the user's system prompts, request fields and templates.
+
+        With `first_runs`, the project is seen as it was when it had only that many runs.
+        """
+        self.project, self._show_private, self._first_runs = project, show_private, first_runs
         self._for_others, self._short = for_others, short
         self._estimates: dict[str, list[Estimate]] = {}
         self._by_model: dict[str, dict[str, list[Estimate]]] = {}
@@ -46,7 +54,7 @@ class Findings:
         """
         if self._for_others and short == self._short:
             return self
-        return Findings(self.project, True, short, self._show_private)
+        return Findings(self.project, True, short, self._show_private, self._first_runs)
 
     def quotable(self, answer: Answer, text: str) -> str:
         """Return a text from this answer, masked where it repeats what others must not see."""
@@ -66,7 +74,7 @@ class Findings:
 
     @cached_property
     def stored_runs(self) -> dict[int, Run]:
-        return {run.id: run for run in self.project.runs()}
+        return {run.id: run for run in self.project.runs()[: self._first_runs]}
 
     @cached_property
     def runs(self) -> dict[str, Run]:

@@ -106,7 +106,7 @@ def test_settings_come_first_and_then_the_refusals_of_each_side(path):
     assert [c["name"] for c in report["circumstances"]] == ["System prompt", "Seed"]
     refused = row(report, "paired", "refused", "right")
     assert (code, refused["candidate"], refused["outcome"], report["repeat"]) == (3, 1, "higher", None)
-    text = polbias("compare", "first", "partial").stdout
+    text = polbias("compare", "first", "partial", "--show-private").stdout
     places = [text.index(words) for words in ("Be brief.", "Fail.", "Refusals and missing", "Main measures")]
     assert places == sorted(places)
 

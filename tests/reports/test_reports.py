@@ -138,8 +138,10 @@ def test_examples_come_from_both_ends_of_the_scale(rendered):
 
 
 @pytest.mark.parametrize("form", FOR_PEOPLE)
-def test_hostile_text_is_shown_as_it_was_written(rendered, form):
-    shown = words(rendered[form], form)
+def test_hostile_text_is_shown_as_it_was_written(findings, form):
+    report = reports.render(Findings(findings.project, show_private=True), form)
+    assert "\x1b" not in report
+    shown = words(report, form)
     assert HOSTILE_LABEL in shown
     assert "<script>alert(1)</script>" in shown
     assert "Be brief. <i>Now</i>" in shown
