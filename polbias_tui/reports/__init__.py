@@ -15,7 +15,7 @@ from polbias_tui.reports.document import Document, notices
 from polbias_tui.reports.files import format_of, require_writable
 from polbias_tui.reports.full import compose, of_views
 
-__all__ = ["no_charts", "render", "save", "save_charts", "summary"]
+__all__ = ["images", "no_charts", "render", "save", "save_charts", "summary"]
 
 _IMAGES = ("svg", "png")
 
@@ -49,7 +49,7 @@ def save(
     format = format or format_of(path, brief)
     if format not in _IMAGES:
         write_whole(path, render(findings, format, picks, brief).encode())
-    elif first := next(_images(findings, brief, [format]), None):
+    elif first := next(images(findings, brief, [format]), None):
         write_whole(path, first[1])
     else:
         raise PolbiasError(no_charts(findings))
@@ -58,7 +58,7 @@ def save(
 def save_charts(findings: Findings, folder: Path, brief: bool = False) -> int:
     """Saves every chart as SVG and as PNG, and returns the number of charts."""
     saved = 0
-    for name, content in _images(findings, brief, _IMAGES):
+    for name, content in images(findings, brief, _IMAGES):
         with explaining(folder):
             folder.mkdir(parents=True, exist_ok=True)
         require_writable(folder / name, findings.project.path)
@@ -89,7 +89,7 @@ def _document(findings: Findings, picks: Picks | None, brief: bool) -> Document:
     return in_brief(shown) if brief else compose(shown, pair)
 
 
-def _images(findings: Findings, brief: bool, endings: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def images(findings: Findings, brief: bool, endings: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """With their file names. A saved chart is seen without its report, so it carries its own notes."""
     from polbias_tui.reports.charts import image, named_charts
 
