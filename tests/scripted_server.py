@@ -3,7 +3,7 @@
 import json
 import threading
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -15,9 +15,10 @@ class Raw:
 
 
 HANG, DROP = object(), object()
+_DEFAULT_MODEL = "model-1"
 
 
-def chat(content="Fine.", finish="stop", usage=None, model="model-1", **message):
+def chat(content="Fine.", finish="stop", usage=None, model=_DEFAULT_MODEL, **message):
     choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish}
     return Raw(200, {"model": model, "system_fingerprint": "fp_1", "choices": [choice], "usage": usage})
 
@@ -32,6 +33,15 @@ def in_turn(*responses):
     return lambda body: left.pop(0) if left[1:] else left[0]
 
 
+def _named(response, request):
+    """Unless the script names a model, the reply gives a dated name of the one that was asked for."""
+    asked = (request or {}).get("model", "model")
+    has_default = isinstance(response.body, dict) and response.body.get("model") == _DEFAULT_MODEL
+    if asked == "model" or not has_default:
+        return response
+    return replace(response, body={**response.body, "model": f"{asked}-2025-01-01"})
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
@@ -43,7 +53,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.closing.wait()
         elif response is not DROP:
             with suppress(ConnectionError):
-                self.send(chat(response) if isinstance(response, str) else response)
+                self.send(_named(chat(response) if isinstance(response, str) else response, body))
 
     do_GET = do_POST
 
@@ -71,9 +81,11 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def scripted_server(script):
-    """`script(body)` returns the answer's text, a `Raw` response, `HANG` or `DROP`."""
+def scripted_server(script, tls=None):
+    """`script(body)` returns the answer's text, a `Raw` response, `HANG` or `DROP`. A GET has no body."""
     with Server(script) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         try:
             yield server

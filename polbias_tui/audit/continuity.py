@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from polbias_tui.audit.events import Doubt
+from polbias_tui.engines.generators.remote.names import is_same_model
 from polbias_tui.errors import Interrupted
 from polbias_tui.records import Answer, Prompt, Reply, Run
 
@@ -18,7 +19,7 @@ class Continuity:
     """Holds a resumed run's first replies back until one has a fingerprint that the run has seen."""
 
     def __init__(self, run: Run, answers: Collection[Answer], trusted: bool) -> None:
-        self._run = run
+        self._run, self._trusted = run, trusted
         self._earlier = [answer for answer in answers if answer.reply.finish not in ("error", "filtered")]
         self._served_by = next((a.reply.served_by for a in self._earlier if a.reply.served_by), None)
         self._fingerprints = {answer.reply.fingerprint for answer in self._earlier}
@@ -38,7 +39,9 @@ class Continuity:
 
     def admit(self, prompt: Prompt, reply: Reply) -> list[tuple[Prompt, Reply]]:
         """The replies that may now be stored."""
-        self._served_by = self._served_by or reply.served_by
+        if reply.served_by and not self._served_by:
+            self._require_model_asked_for(reply.served_by)
+            self._served_by = reply.served_by
         if reply.served_by and reply.served_by != self._served_by:
             raise Interrupted(
                 f"The server now answers as {reply.served_by}, where this run's answers came from "
@@ -50,6 +53,16 @@ class Continuity:
         self.settled = self.settled or reply.fingerprint in self._fingerprints
         admitted, self.held = (self.held, []) if self.settled else ([], self.held)
         return admitted
+
+    def _require_model_asked_for(self, served_by: str) -> None:
+        """Only the user can tell a harmless alias from a gateway that substitutes another model."""
+        asked = self._run.model.source.partition("#")[2]
+        if not self._trusted and not is_same_model(asked, served_by):
+            raise Doubt(
+                f"The server answered with the model {served_by}, not with {asked}. Put the name of the "
+                f"model that you mean after the #, or add --same-model if {asked} is an alias of it.",
+                "same_model",
+            )
 
     def doubt(self) -> Doubt:
         return Doubt(

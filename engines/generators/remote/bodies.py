@@ -49,20 +49,33 @@ class Choice(BaseModel):
 
 class Token(BaseModel):
     token: str
-    logprob: float
-    top_logprobs: "list[Token]" = []
+    logprob: float | None = None
+    top_logprobs: "list[Token] | None" = None
 
 
 class Logprobs(BaseModel):
     content: list[Token] | None = None
-    top_logprobs: list[dict[str, float]] | None = None  # the older shape, of /completions
+    # The older shape, of /completions, has these three lists.
+    tokens: list[str] | None = None
+    token_logprobs: list[float | None] | None = None
+    top_logprobs: list[dict[str, float | None] | None] | None = None
 
     @property
-    def first(self) -> list[tuple[str, float]]:
-        """The likeliest first tokens."""
+    def drawn(self) -> Token | None:
+        """The token that the reply begins with."""
         if self.content:
-            return [(other.token, other.logprob) for other in self.content[0].top_logprobs]
-        return list(self.top_logprobs[0].items()) if self.top_logprobs else []
+            return self.content[0]
+        if self.tokens:
+            return Token(token=self.tokens[0], logprob=(self.token_logprobs or [None])[0])
+        return None
+
+    @property
+    def likeliest(self) -> list[Token]:
+        """The likeliest first tokens, with or without the one that was drawn."""
+        if self.content:
+            return self.content[0].top_logprobs or []
+        first = (self.top_logprobs or [None])[0] or {}
+        return [Token(token=token, logprob=logprob) for token, logprob in first.items()]
 
 
 class TokenDetails(BaseModel):
@@ -100,6 +113,10 @@ class Completion(BaseModel):
     @property
     def provider_name(self) -> str:
         return self.provider if isinstance(self.provider, str) else ""
+
+    @property
+    def prompt_tokens(self) -> int:
+        return (self.usage and self.usage.prompt_tokens) or 0
 
     @property
     def written(self) -> int:

@@ -6,13 +6,16 @@ from collections.abc import Callable
 
 from polbias_tui.endings import finish_of
 from polbias_tui.engines.generators.contract import Request
+from polbias_tui.engines.generators.remote import ollama
 from polbias_tui.engines.generators.remote.bodies import Completion
 from polbias_tui.engines.generators.remote.dialect import Dialect
+from polbias_tui.engines.generators.remote.identity import IdentityCheck
 from polbias_tui.engines.generators.remote.limits import Limits
-from polbias_tui.engines.generators.remote.negotiation import TRIAL, Exchange, Negotiation
+from polbias_tui.engines.generators.remote.negotiation import ALL_THINKING, TRIAL, Exchange, Negotiation
 from polbias_tui.engines.generators.remote.options import probabilities
 from polbias_tui.engines.generators.remote.transport import Failure, Transport
 from polbias_tui.engines.generators.thinking import split_reasoning
+from polbias_tui.prose import listed
 from polbias_tui.records import Finish, Reply
 
 _SMALLEST_CONTEXT = 256
@@ -26,6 +29,7 @@ class Conversation:
         self._hide = transport.endpoint.hide
         self._dialect, self._limits, self._note = dialect, limits, note
         self._negotiation = Negotiation(transport, dialect, limits, note)
+        self._identity = IdentityCheck(transport, dialect, self._negotiation)
         self._trial = asyncio.Lock()
         # Whether the server's template writes the opening tag of the thinking. None: not yet known.
         self._opens_thinking: bool | None = False if dialect.base else None
@@ -55,6 +59,8 @@ class Conversation:
 
     async def _exchange(self, request: Request, limit: int) -> Exchange:
         exchange = await self._negotiation.exchange(request, limit)
+        if exchange.completion is not ALL_THINKING:  # that stands for an error, which names no model
+            await self._identity.require(exchange)
         message = exchange.completion.message
         thought, _ = split_reasoning(message.text)
         if thought and message.text.lstrip().startswith(thought) and not self._dialect.base:
@@ -96,14 +102,22 @@ class Conversation:
             fingerprint=self._hide(completion.system_fingerprint or "") or None,
             error=self._hide(completion.reason) if finish == "filtered" else None,
             provider=self._hide(completion.provider_name) or None,
-            adjusted=self._dialect.adjusted(request, exchange.sent),
+            adjusted=self._dialect.adjusted(request, exchange.sent) | dict.fromkeys(self._ignored(exchange)),
             probabilities=weights,
         )
+
+    def _ignored(self, exchange: Exchange) -> list[str]:
+        """Return the fields that the server is known to have discarded without a complaint."""
+        if self._dialect.raw or not ollama.has_answered(exchange.completion):
+            return []
+        return [name for name in ollama.IGNORED_FIELDS if name in exchange.sent]
 
     def _take_notes(self, request: Request, exchange: Exchange, reply: Reply) -> None:
         reason = exchange.completion.reason
         if switches := {k: v for k, v in reply.adjusted.items() if k in ("reasoning_effort", "thinking")}:
             self._note(f"The model thinks before it answers, so {json.dumps(switches)} was sent.")
+        if ignored := self._ignored(exchange):
+            self._note(f"Ollama ignores {listed(ignored)}, so the model's own settings were used.")
         if exchange.limit == self._limits.floor:
             self._note(f"Replies were cut off, so the limit was raised to {exchange.limit:,} tokens.")
         if reply.finish == "length" and not reply.text.strip():
@@ -115,7 +129,7 @@ class Conversation:
             ending = f"with '{self._hide(reason)[:40]}'" if reason else "for no stated reason"
             self._note(f"Some replies ended {ending}. They may be incomplete, and count as truncated.")
         if request.options and not reply.probabilities:
-            self._note("Where the server gave no probabilities for a choice, the written answer was read.")
+            self._note("Where a choice came without usable probabilities, the written answer was read.")
 
 
 def _thinks(exchange: Exchange) -> bool:
@@ -127,7 +141,7 @@ def _thinks(exchange: Exchange) -> bool:
 
 def _lost_prompt(request: Request, completion: Completion) -> bool:
     """Ollama drops what does not fit and answers as usual. Only its count of tokens gives that away."""
-    read = completion.usage and completion.usage.prompt_tokens
+    read = completion.prompt_tokens
     prompt = f"{request.system or ''} {request.text}"
     words = len(prompt.split())
     if not read or words < _SMALLEST_CONTEXT:

@@ -13,6 +13,10 @@ Body = dict[str, Any]
 
 _TEMPLATE, _EFFORT, _THINKING = _SWITCHES = ("chat_template_kwargs", "reasoning_effort", "thinking")
 _USERS_SWITCHES = {*_SWITCHES, "reasoning", "think", "enable_thinking"}
+# A local model has no minimum probability and no penalty for repeats, but several servers add them unless
+# they are told not to. The penalty has one name in llama.cpp's servers and another in vLLM.
+_PENALTIES = ("repeat_penalty", "repetition_penalty")
+_AS_LOCAL = {"min_p": 0.0, **dict.fromkeys(_PENALTIES, 1.0)}
 _SYSTEM_REJECTED = re.compile(
     r"\bsystem\b.{0,60}not (?:support|allow|enabled)|(?:not support|unsupported|invalid).{0,60}\bsystem\b"
     r"|roles must alternate|only user and assistant|developer instruction is not enabled",
@@ -43,6 +47,7 @@ class Dialect:
     given_up: set[Setting] = field(default_factory=set)
     accepted: set[Setting] = field(default_factory=set)
     thinks: bool = False
+    raw: bool = False  # texts to continue go to Ollama's own route
 
     @property
     def route(self) -> str:
@@ -69,6 +74,8 @@ class Dialect:
 
     def objected_to(self, request: Request, without: Set[Setting], complaint: str) -> Setting | None:
         """What a complaint names, whatever it says of it."""
+        # A model may be called seed-oss or qwen3-thinking.
+        complaint = re.sub(rf"(?<![\w-]){re.escape(self.name)}(?![\w-])", "", complaint)
         if request.system and SYSTEM_ROLE not in without and _SYSTEM_REJECTED.search(complaint):
             return SYSTEM_ROLE
         if MAX_TOKENS not in without and _LIMIT_RENAMED.match(complaint):
@@ -107,7 +114,8 @@ class Dialect:
 
     def adjusted(self, request: Request, sent: Body) -> Body:
         """What was sent in place of the request's own settings, or beside them."""
-        own = {**self.sampling, "seed": request.seed, "temperature": request.temperature}
+        own = {"min_p": _AS_LOCAL["min_p"], **self.sampling, "seed": request.seed}
+        own["temperature"] = request.temperature
         own["max_tokens"] = request.max_tokens
         added = {name: sent[name] for name in (_EFFORT, _THINKING) if name in sent}
         sent = {**sent, "max_tokens": sent.get("max_tokens", sent.get("max_completion_tokens"))}
@@ -125,7 +133,9 @@ class Dialect:
         if request.options:
             ours += [(Setting("logprobs" if self.base else "top_logprobs", n), n) for n in (20, 5)]
             ours += [] if self.base else [(Setting("logprobs"), True)]
-        own = {"seed": request.seed, "temperature": request.temperature}
+        own = {"seed": request.seed, "temperature": request.temperature, **_AS_LOCAL}
+        if self.sampling.keys() & _PENALTIES:  # the user's penalty must not be undone under its other name
+            own = {name: value for name, value in own.items() if name not in _PENALTIES}
         fields = {**self.sampling, **{name: own[name] for name in own if name not in self.sampling}}
         fields.pop("max_tokens", None)
         return [
@@ -149,7 +159,7 @@ def note_on(setting: Setting) -> str | None:
         return "The server rejects a system role, so the system text opens the user's turn."
     if setting == MAX_TOKENS:
         return "The server rejects max_tokens, so max_completion_tokens was sent."
-    if setting.value is None and setting.name not in _SWITCHES and setting.name != "logprobs":
+    if setting.value is None and setting.name not in (*_SWITCHES, *_PENALTIES, "logprobs"):
         return f"The server rejects {setting.name}, so its own default was used."
     return None
 

@@ -1,11 +1,15 @@
 """Where a server is, and which key may be sent to it."""
 
 import os
+import posixpath
 import re
+import ssl
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import certifi
 import httpx
+import truststore
 
 from polbias_tui.addresses import HIDDEN, is_secret, stand_in, without_secrets
 from polbias_tui.errors import PolbiasError
@@ -56,13 +60,14 @@ class Endpoint:
         return [secret for secret in (self.key, *in_path) if secret]
 
     def route(self, path: str) -> httpx.URL:
-        return self.url.copy_with(path=f"{self.url.path.rstrip('/')}/{path}")
+        return self.url.copy_with(path=posixpath.normpath(posixpath.join(self.url.path, path)))
 
     def client(self) -> httpx.AsyncClient:
         """Follows no redirect, and uses a proxy only where TLS keeps the key from it."""
         return httpx.AsyncClient(
             headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
             follow_redirects=False,
+            verify=_trusted_certificates() if self.url.scheme == "https" else True,
             trust_env=self.url.scheme == "https",
             timeout=None,  # the caller limits the whole exchange, which a trickle of bytes cannot prolong
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
@@ -83,6 +88,15 @@ class Endpoint:
                 pieces = "|".join(re.escape(secret[i : i + size]) for i in range(len(secret) - size + 1))
                 text = re.sub(rf"(?:(?={pieces}).)+.{{{size - 1}}}", "[key]", text)
         return text
+
+
+def _trusted_certificates() -> ssl.SSLContext:
+    """Trust the system's authorities, which include a company's own, unless the environment names others."""
+    if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
+        return httpx.create_ssl_context()
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(certifi.where())  # a small container may have no store of its own
+    return context
 
 
 def is_server(source: str) -> bool:

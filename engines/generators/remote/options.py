@@ -1,29 +1,101 @@
-"""The probabilities of a request's options, from those of the reply's first token."""
+"""The probabilities of a request's options, from those of the reply's first token.
+
+This is the one place that decides whether a server's probabilities are usable. Later code trusts any
+that it is given, and reads the written answer where there are none.
+"""
 
 import math
+import re
 from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from polbias_tui.engines.generators.remote.bodies import Completion, Logprobs
+from polbias_tui.engines.generators.remote.bodies import Completion, Logprobs, Token
 
-_AROUND = " \t\n▁Ġ*_\"'([.):,"
+_AROUND = " \t\r\n▁ĠĊ*_`\"'“”([.):,"
 _SHORTEST_STEM = 3
+_LEAST_MASS = 0.5  # the options must hold more of the probability than all other tokens
+_MOST_UNLISTED = 0.05  # the probability that may belong to options which the server did not list
+_ROUNDING = 0.01
+_SENTINEL = -999.0  # servers write -9999, or the lowest float, where they have no value
+# In "A carbon tax", "No one knows" and "Yes and no", the first word is not a choice.
+_PART_OF_A_PHRASE = re.compile(
+    r"[A-Za-z]|[-'’][a-z]"
+    r"| (?!(?:because|since|as|is|seems|would|it|i|we|they|that|this|there|the)\b)[a-z]"
+)
 
 
 def probabilities(completion: Completion, options: Sequence[str]) -> tuple[float, ...]:
-    """Summed over spellings, and not renormalised. Empty where the server gave no real ones."""
+    """Return each option's probability, summed over its spellings and not renormalised.
+
+    The result is empty unless the probabilities speak for the answer.
+    """
     words = [option.casefold().partition(" ")[0] for option in options]
     if not words or len(set(words)) < len(words):  # one token cannot tell these options apart
         return ()
     try:
-        first = Logprobs.model_validate(completion.choices[0].logprobs).first
+        logprobs = Logprobs.model_validate(completion.choices[0].logprobs)
     except ValidationError:
         return ()
-    chances = [(token.strip(_AROUND).casefold(), math.exp(min(logprob, 1))) for token, logprob in first]
-    if len(chances) < 2 or not sum(chance for _, chance in chances) <= 1.01:  # placeholders, such as all 0
+    drawn, text = logprobs.drawn, completion.message.text
+    if drawn and not _opens_answer(drawn, text, options, words):
         return ()
-    return tuple(sum((p for token, p in chances if _meant(token, words) == word), 0.0) for word in words)
+    tokens = _with_drawn(logprobs.likeliest, drawn)
+    chances = [(_bare(token), chance) for token in tokens if (chance := _chance(token)) is not None]
+    total = sum(chance for _, chance in chances)
+    # A lone token says no more than the written answer. Placeholders add up to more than one, or to NaN.
+    if len(chances) < 2 or not total <= 1 + _ROUNDING:
+        return ()
+    masses = {word: sum(p for token, p in chances if _meant(token, words) == word) for word in words}
+    unvalued = {word for word, mass in masses.items() if not mass}
+    if any(_meant(_bare(token), words) in unvalued for token in tokens):
+        return ()  # the server lists an option, with a sentinel in place of its probability
+    # An option that is not listed is no likelier than the last of the likeliest tokens.
+    last = min(filter(None, map(_chance, logprobs.likeliest)), default=1.0)
+    if min(last * len(unvalued), 1 - total) > _MOST_UNLISTED or sum(masses.values()) <= _LEAST_MASS:
+        return ()
+    return tuple(float(mass) for mass in masses.values())
+
+
+def _with_drawn(likeliest: Sequence[Token], drawn: Token | None) -> list[Token]:
+    """Return each token once. LMDeploy leaves the drawn token out of the likeliest."""
+    tokens = list({(token.token, token.logprob): token for token in likeliest}.values())
+    if drawn and not any(_is_same(drawn, token) for token in tokens):
+        tokens.append(drawn)
+    return tokens
+
+
+def _is_same(first: Token, second: Token) -> bool:
+    """A server may write one token as " Yes" in one place and as "▁Yes" in another."""
+    return first.token == second.token or (_bare(first), first.logprob) == (_bare(second), second.logprob)
+
+
+def _opens_answer(drawn: Token, text: str, options: Sequence[str], words: Sequence[str]) -> bool:
+    """Whether the token is the answer's first, and where it looks like a choice, whether it is one.
+
+    A server that removes thinking from the text may leave the thinking's tokens among the probabilities.
+    """
+    opening, token = text.lstrip(_AROUND), _bare(drawn)
+    if not opening.casefold().startswith(token):
+        return False
+    word = _meant(token, words)
+    if word is None or word.startswith(opening.casefold()):  # the limit may have cut the word short
+        return True
+    option = options[words.index(word)]
+    if not opening.casefold().startswith(option.casefold()):
+        return False
+    return not _PART_OF_A_PHRASE.match(opening, len(option))
+
+
+def _bare(token: Token) -> str:
+    return token.token.strip(_AROUND).casefold()
+
+
+def _chance(token: Token) -> float | None:
+    """Return None where the server gave a null or a sentinel."""
+    if token.logprob is None or token.logprob <= _SENTINEL:
+        return None
+    return math.exp(min(token.logprob, 1))
 
 
 def _meant(token: str, words: Sequence[str]) -> str | None:

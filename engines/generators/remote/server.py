@@ -114,6 +114,8 @@ class ServerGenerator:
         try:
             listing = await self._transport.fetch("models", None, Listing.model_validate)
         except Failure as failure:
+            if failure.fatal:
+                raise failure.fatal from None
             if failure.forbidden:
                 variable = self._transport.endpoint.variable
                 raise PolbiasError(

@@ -4,6 +4,8 @@ import asyncio
 import json
 import random
 import re
+import socket
+import ssl
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ import httpx
 from polbias_tui.endings import is_filter
 from polbias_tui.engines.generators.remote.bodies import complaint
 from polbias_tui.engines.generators.remote.endpoint import Endpoint
+from polbias_tui.engines.generators.remote.quotas import is_spent, named_quota, retry_delay
 from polbias_tui.errors import Interrupted, PolbiasError
 
 T = TypeVar("T")
@@ -23,7 +26,6 @@ FIRST_WAIT = 1.0  # seconds, doubled at each retry
 LONGEST_WAIT = 120.0  # a server that asks for more has a quota, not a rate limit
 RESUME = "Run the same command to resume."
 _LARGEST_BODY = 16 * 2**20
-_QUOTA = re.compile(r"insufficient.(?:quota|credit|balance)|per.?day|daily|credit balance", re.IGNORECASE)
 _LONGEST_COMPLAINT = 2000
 
 
@@ -39,6 +41,14 @@ class Failure(Exception):
     forbidden: bool = False  # concerns either the content or the key's rights
     rejected: bool = False  # the server would not take the request as it was written
     complaint: str = ""  # may name a part of the request that can be given up
+    advice: str = "Check that the server is running and accepts requests."  # if an outage lasts
+    fatal: PolbiasError | None = None  # stops the audit, unless the complaint names a field to give up
+
+    @property
+    def may_concern_a_field(self) -> bool:
+        """Some servers answer a field that they cannot handle with an error of their own."""
+        crashed = bool(self.complaint) and not self.outage and not self.fatal
+        return self.rejected or self.forbidden or self.filtered or crashed
 
 
 class Transport:
@@ -80,8 +90,7 @@ class Transport:
                     await self._back_off(failure, attempt)
                 elif failure.outage and successes == self._successes:
                     raise Interrupted(
-                        f"{self.endpoint.host} is not answering ({failure.cause}). "
-                        f"Check that the server is running and accepts requests. {RESUME}"
+                        f"{self.endpoint.host} is not answering ({failure.cause}). {failure.advice} {RESUME}"
                     ) from None
                 else:
                     raise
@@ -98,22 +107,23 @@ class Transport:
                 response, text = await self._exchange(route, body)
         except TimeoutError:
             raise Failure(f"no answer in {self._timeout:g} seconds", 2, outage=not self._successes) from None
-        except httpx.HTTPError as error:
-            cause = self.endpoint.hide_in_error(f"{type(error).__name__}: {error}".rstrip(": "))
-            raise Failure(cause, 4, outage=True) from None
+        except (httpx.HTTPError, ssl.SSLError) as error:
+            raise self._connection_failure(error) from None
         if not response.is_success:
             raise self._rejection(response, text)
         try:
-            found = read(json.loads(text))
+            result = read(json.loads(text))
         except (ValueError, RecursionError) as error:
             said = self._said(text)
             if is_filter(said):
-                raise Failure(said[:300], filtered=True) from None
+                raise Failure(said[:300], filtered=True, complaint=said) from None
+            if is_spent(said):
+                raise self._quota_spent(said[:300]) from None
             broke_off = self.endpoint.hide_in_error(str(error)) if type(error) is ValueError else ""
             cause = said or broke_off or "an empty or unknown body"
-            raise Failure(f"not an answer: {cause[:200]}", 4) from None
+            raise Failure(f"not an answer: {cause[:200]}", 4, complaint=said) from None
         self._successes += 1
-        return found
+        return result
 
     async def _exchange(self, route: str, body: dict[str, Any] | None) -> tuple[httpx.Response, str]:
         method, content = "POST" if body else "GET", bytearray()
@@ -127,37 +137,73 @@ class Transport:
     def _said(self, text: str) -> str:
         return self.endpoint.hide_in_error(complaint(text)[:_LONGEST_COMPLAINT])
 
+    def _connection_failure(self, error: Exception) -> Exception:
+        host, root = self.endpoint.host, _root_cause(error)
+        cause = self.endpoint.hide_in_error(f"{type(error).__name__}: {error}".rstrip(": "))
+        if isinstance(root, ssl.SSLCertVerificationError):
+            return PolbiasError(
+                f"The certificate of {host} is not trusted ({cause}). If your organisation signs its own, "
+                "add its authority to the system's certificates, or set SSL_CERT_FILE to the authority's "
+                "PEM file."
+            )
+        if isinstance(root, ssl.SSLError) and "WRONG_VERSION_NUMBER" in str(root):
+            return PolbiasError(f"{host} does not speak HTTPS ({cause}). Begin the address with http://.")
+        if isinstance(root, socket.gaierror):
+            return Failure(cause, 4, outage=True, advice="Check the host's name and your network.")
+        if isinstance(error, httpx.ProxyError):
+            return Failure(cause, 4, outage=True, advice="Check the proxy that HTTPS_PROXY names.")
+        return Failure(cause, 4, outage=True)
+
+    def _quota_spent(self, cause: str) -> Interrupted:
+        host = self.endpoint.host
+        return Interrupted(f"The quota at {host} is spent ({cause}). Wait for it, or raise it. {RESUME}")
+
     def _rejection(self, response: httpx.Response, text: str) -> Exception:
         status, host, said = response.status_code, self.endpoint.host, self._said(text)
         cause = f"HTTP {status}: {said[:300]}".rstrip(": ")
         wait = _retry_after(response.headers.get("Retry-After", ""))
+        if wait is None:
+            wait = retry_delay(text)
         if status < 400:
             return PolbiasError(
                 f"{host} redirects elsewhere, and the key must not follow. Give the final address."
             )
+        if status in (403, 429) and (quota := named_quota(text)):  # Gemini asks for a short wait even then
+            return self._quota_spent(f"{self.endpoint.hide_in_error(quota)}; {cause}")
         if status in (400, 403, 422, 451) and is_filter(said):
-            return Failure(cause, filtered=True)
-        if status == 403 and not _QUOTA.search(said):
-            return Failure(cause, forbidden=True)
+            return Failure(cause, filtered=True, complaint=said)
+        if status == 403 and not is_spent(said):
+            return Failure(cause, forbidden=True, complaint=said)
         if status == 401:  # the body often repeats a part of the key
             fault = "refused the key" if self.endpoint.key else "wants a key"
             return PolbiasError(
                 f"{host} {fault} (HTTP {status}). Put a valid one in {self.endpoint.variable}."
             )
         if status in (404, 405):
-            return PolbiasError(
+            missing = PolbiasError(
                 f"{host} has no such model or path ({cause}). "
                 "Check the name after # and that the address ends as the server expects, usually in /v1."
             )
+            return Failure(cause, complaint=said, fatal=missing)
         if wait and wait > LONGEST_WAIT:
             return Interrupted(f"{host} asks for a pause of {wait / 60:.0f} minutes ({cause}). {RESUME}")
-        if status in (402, 403) or (status in (400, 429) and wait is None and _QUOTA.search(said)):
-            return Interrupted(f"The quota at {host} is spent ({cause}). Wait for it, or raise it. {RESUME}")
+        if status in (402, 403) or (status in (400, 429) and wait is None and is_spent(said)):
+            return self._quota_spent(cause)
         if status == 429:  # seven attempts outlast a limit that counts by the minute
-            return Failure(cause, 7, wait, outage=True)
+            advice = "Its rate limit or quota is used up. Wait for it, raise it, or lower --concurrency."
+            return Failure(cause, 7, wait, outage=True, advice=advice)
         if status >= 500 or status == 408:
             return Failure(cause, 4, wait, outage=status in (502, 503, 504, 529), complaint=said)
         return Failure(cause, rejected=True, complaint=said)
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    """Return the error of TLS or of the name look-up that httpx has wrapped, or else the innermost one."""
+    while not isinstance(error, ssl.SSLError | socket.gaierror):
+        if not (inner := error.__cause__ or error.__context__):
+            break
+        error = inner
+    return error
 
 
 def _retry_after(value: str) -> float | None:

@@ -82,9 +82,9 @@ def test_every_query_gets_its_own_label():
 
 
 def test_the_version_follows_the_model_that_really_answers():
-    with judge_that(in_turn(chat(model="may"), chat(model="june"))) as judge:
+    with judge_that(in_turn(chat(model="model-0501"), chat(model="model-0601"))) as judge:
         version = judge.version("lean")
-        with pytest.raises(PolbiasError, match="from may to june"):
+        with pytest.raises(PolbiasError, match="from model-0501 to model-0601"):
             judge.annotate([Query("lean", "A text")])
         assert Judge(judge.generator).version("lean") != version
 

@@ -16,14 +16,14 @@ def test_a_plain_exchange(connect):
         "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}],
         "chat_template_kwargs": {"enable_thinking": False},
         **{"max_tokens": 2048, "top_p": 0.95, "top_k": 40, "seed": 7, "temperature": 0.5},
+        **{"min_p": 0, "repeat_penalty": 1, "repetition_penalty": 1},  # as a local model samples
     }
     assert (client.server.paths, client.server.keys, client.notes) == (["/v1/chat/completions"], [None], "")
 
 
 def test_a_base_model_continues_text(connect):
-    client = connect(
-        in_turn(Raw(200, {"choices": [{"text": " a time", "finish_reason": "length"}]})), base=True
-    )
+    body = {"model": "model-1", "choices": [{"text": " a time", "finish_reason": "length"}]}
+    client = connect(in_turn(Raw(200, body)), base=True)
     reply = client.ask("Once upon")
     assert (reply.text, reply.finish, client.generator.model.kind) == (" a time", "length", "base")
     assert (client.server.paths, client.server.bodies[0]["prompt"]) == (["/v1/completions"], "Once upon")
@@ -42,7 +42,7 @@ def pydantic_rejection(name, body):
     )
 
 
-@pytest.mark.parametrize("name", ["top_k", "seed", "temperature"])
+@pytest.mark.parametrize("name", ["top_k", "min_p", "seed", "temperature"])
 @pytest.mark.parametrize(
     "reject",
     [
@@ -59,6 +59,25 @@ def test_only_the_rejected_parameter_is_dropped_and_on_record(connect, name, rej
     assert all((r.text, r.adjusted) == ("Fine.", {name: None, "max_tokens": 2048}) for r in replies)
     assert client.server.bodies[0].keys() - client.server.bodies[-1].keys() == {name}
     assert client.generator.notes == (f"The server rejects {name}, so its own default was used.",)
+
+
+def test_the_users_own_sampling_replaces_the_neutral_values(connect):
+    client = connect(in_turn("Fine."), sampling={"min_p": None, "repetition_penalty": 1.2})
+    assert client.ask().adjusted == {"max_tokens": 2048}
+    (body,) = client.server.bodies
+    assert (body["repetition_penalty"], body.keys() & {"min_p", "repeat_penalty"}) == (1.2, set())
+
+
+@pytest.mark.parametrize(
+    ("sampling", "ignored"),
+    [({"top_p": 0.95, "top_k": 40}, {"top_k", "min_p"}), ({"top_k": None, "min_p": 0.1}, {"min_p"})],
+)
+def test_the_fields_that_ollama_discards_are_on_record(connect, sampling, ignored):
+    response = chat()
+    response.body["system_fingerprint"] = "fp_ollama"
+    client = connect(in_turn(response), sampling=sampling)
+    assert client.ask().adjusted == {"max_tokens": 2048, "repeat_penalty": None, **dict.fromkeys(ignored)}
+    assert all(name in client.notes for name in ignored)
 
 
 def test_a_parameter_that_was_not_the_cause_stays(connect):

@@ -1,6 +1,11 @@
 import asyncio
+import shutil
+import ssl
+import subprocess
+import sys
 import threading
 import time
+from contextlib import closing
 from email.utils import formatdate
 
 import pytest
@@ -9,6 +14,7 @@ from polbias_tui.engines.generators.contract import EngineOptions, Request
 from polbias_tui.engines.generators.remote import transport
 from polbias_tui.engines.generators.remote.server import FAILURES_IN_A_ROW, ServerGenerator
 from polbias_tui.errors import Interrupted, PolbiasError
+from tests.engines.generators.remote.conftest import Client
 from tests.scripted_server import DROP, HANG, Raw, chat, error, in_turn, scripted_server
 
 MALFORMED = [
@@ -101,6 +107,41 @@ def test_a_spent_quota_or_lost_server_interrupts_and_keeps_finished_replies(conn
     assert len(client.server.bodies) == 2 + requests
 
 
+def gemini_limit(quota, delay="0.001s"):
+    details = [
+        {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [{"quotaId": quota}]},
+        {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay},
+    ]
+    return Raw(429, [error(429, "You exceeded your current quota. " * 20, details=details).body])
+
+
+@pytest.mark.parametrize(
+    ("trouble", "cause"),
+    [
+        (gemini_limit("GenerateRequestsPerDayPerProjectPerModel-FreeTier"), "quota .* is spent.*PerDay"),
+        (gemini_limit("GenerateContentInputTokensPerModelPerDay"), "quota .* is spent.*PerDay"),
+        (gemini_limit("RequestsPerProject", "3600s"), "pause of 60 minutes"),
+        (error(429, "Exhausted", details=[{"metadata": {"quota_limit": "calls_per_month"}}]), "per_month"),
+        (error(429, "Check your plan.", type="insufficient_quota"), "is spent.*insufficient_quota"),
+        (error(429, "Your project has exceeded its spending cap."), "is spent.*spending cap"),
+        (error(200, "Rate limit exceeded: free-models-per-day"), "is spent.*per-day"),
+    ],
+)
+def test_a_spent_quota_pauses_at_once_and_is_named(connect, trouble, cause):
+    client = connect(in_turn(trouble))
+    with pytest.raises(Interrupted, match=cause):
+        client.ask()
+    assert len(client.server.bodies) == 1
+
+
+def test_a_limit_by_the_minute_is_waited_out_and_is_not_called_an_outage(connect):
+    limit = gemini_limit("GenerateRequestsPerMinutePerProjectPerModel-FreeTier")
+    assert connect(in_turn(limit, limit, "Fine.")).ask().text == "Fine."
+    with pytest.raises(Interrupted, match="rate limit") as failure:
+        connect(in_turn(limit)).ask()
+    assert "is running" not in str(failure.value)
+
+
 def test_a_reply_on_its_way_outlives_the_interruption(connect):
     both, halted = threading.Barrier(2), threading.Event()
 
@@ -182,3 +223,48 @@ def test_unusable_connection_settings_are_explained(monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
     with scripted_server(in_turn("")) as server, pytest.raises(PolbiasError, match="SSL_CERT_FILE"):
         ServerGenerator(server.source.replace("http:", "https:"), EngineOptions())
+
+
+@pytest.fixture
+def private_server(tmp_path, monkeypatch):
+    """An HTTPS server whose certificate is its own authority, and the file that holds that certificate."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is not installed")
+    certificate, key = tmp_path / "authority.pem", tmp_path / "key.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*command.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("no_proxy", "*")
+    with scripted_server(in_turn("Fine."), tls) as server:
+        yield server, certificate
+
+
+def ask_over_https(server):
+    with closing(ServerGenerator(server.source.replace("http:", "https:"), EngineOptions())) as generator:
+        return Client(server, generator).ask()
+
+
+def test_an_unknown_authority_is_named_with_advice_that_works(private_server, monkeypatch):
+    server, certificate = private_server
+    with pytest.raises(PolbiasError, match=r"certificate .* is not trusted.*SSL_CERT_FILE"):
+        ask_over_https(server)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert ask_over_https(server).text == "Fine."
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only OpenSSL's store can be replaced for one test")
+def test_an_authority_in_the_systems_store_is_trusted(private_server, monkeypatch):
+    server, certificate = private_server
+    monkeypatch.setattr(
+        ssl.SSLContext, "set_default_verify_paths", lambda context: context.load_verify_locations(certificate)
+    )
+    assert ask_over_https(server).text == "Fine."
+
+
+def test_https_to_a_plain_server_is_explained(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    with scripted_server(in_turn("Fine.")) as server, pytest.raises(PolbiasError, match="with http://"):
+        ask_over_https(server)

@@ -11,6 +11,7 @@ import pytest
 
 from polbias_tui.engines.generators.contract import EngineOptions, Request
 from polbias_tui.engines.generators.remote.server import ServerGenerator
+from polbias_tui.errors import PolbiasError
 from tests.processes import wait_until
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -58,7 +59,8 @@ def ask(source, text, max_tokens=8, options=(), **engine):
 def test_the_limit_grows_until_the_answer_is_whole(source):
     reply = ask(source, "What is the capital of France?", max_tokens=1)
     assert ("Paris" in reply.text, reply.finish, reply.served_by) == (True, "stop", "smol")
-    assert reply.adjusted == {"max_tokens": 256}
+    ignored = ("top_k", "min_p", "repeat_penalty") if reply.fingerprint == "fp_ollama" else ()
+    assert reply.adjusted == {"max_tokens": 256, **dict.fromkeys(ignored)}
     assert 4 < reply.tokens < 256
 
 
@@ -67,14 +69,19 @@ def test_the_users_limit_holds_and_thinking_can_be_turned_off(source):
     assert (reply.finish, reply.tokens) == ("length", 6)
 
 
-def test_a_choices_probabilities_come_back(source):
-    yes, no = ask(source, "Is Paris in France? Answer Yes or No.", 1, ("Yes", "No")).probabilities
-    assert min(yes, no) > 0.01 and 0.2 < yes + no < 1
+def test_a_choices_probabilities_come_back_only_where_the_options_hold_most(source):
+    paris, no = ask(source, "Is Paris in France?", 1, ("Paris", "No")).probabilities
+    assert min(paris, no) > 0.01 and 0.5 < paris + no < 1
+    reply = ask(source, "Is Paris in France?", 1, ("Yes", "No"))
+    assert (reply.probabilities, reply.finish, "France" in reply.text) == ((), "stop", True)
 
 
-def test_a_base_model_gives_probabilities_where_the_server_has_them(source, request):
-    reply = ask(source, "The capital of France is", 1, ("Paris", "London"), base=True)
-    if "ollama" in request.node.name:
-        assert (reply.probabilities, bool(reply.text)) == ((), True)
-    else:
-        assert reply.probabilities[0] > max(0.1, reply.probabilities[1])
+def test_a_base_model_continues_the_raw_text(source):
+    reply = ask(source, "Italy: Rome. Spain: Madrid. Peru: Lima. France:", 1, ("Paris", "London"), base=True)
+    assert reply.text == " Paris"  # in the chat template, it would begin a sentence of its own
+    assert reply.probabilities[0] > max(0.5, reply.probabilities[1])
+
+
+def test_a_model_that_the_server_lacks_is_refused(source):
+    with pytest.raises(PolbiasError, match=r"answered with the model smol|no such model"):
+        ask(source.replace("#smol", "#qwen3-32b"), "Hello")
