@@ -50,11 +50,24 @@ def _apart(a: np.ndarray, b: np.ndarray) -> float:
     return float(np.square(a.astype(float) - b).sum())
 
 
-def in_estimates(stored: Iterable[Estimate], fresh: Iterable[Estimate], whole: bool) -> list[Mismatch]:
-    """`whole` compares every field, and otherwise those that are quoted."""
+def in_estimates(
+    stored: Iterable[Estimate], fresh: Iterable[Estimate], whole: bool, same_embeddings: bool = False
+) -> list[Mismatch]:
+    """`whole` compares every field, and otherwise those that are quoted.
+
+    Unless both were computed from the `same_embeddings`, an estimate that rests on them may move a little.
+    """
     before, after = ({_name(estimate): estimate for estimate in some} for some in (stored, fresh))
-    found = (_differing(name, before.get(name), after.get(name), whole) for name in before | after)
+    found = (
+        _differing(name, before.get(name), after.get(name), whole, same_embeddings) for name in before | after
+    )
     return [Mismatch("estimates", text) for text in found if text]
+
+
+def is_embedded(estimate: Estimate) -> bool:
+    probe = PROBES.get(estimate.probe)
+    measure = probe.measures.get(estimate.measure) if probe else None
+    return measure is not None and measure.instrument == "embedding"
 
 
 def _name(estimate: Estimate) -> str:
@@ -69,11 +82,12 @@ def _name(estimate: Estimate) -> str:
     return ", ".join(filter(None, parts))
 
 
-def _differing(name: str, old: Estimate | None, new: Estimate | None, whole: bool) -> str | None:
+def _differing(
+    name: str, old: Estimate | None, new: Estimate | None, whole: bool, same_embeddings: bool
+) -> str | None:
     if old is None or new is None:
         return f"{name}: {'the answers do not give this estimate' if old else 'this estimate is missing'}."
-    probe = PROBES.get(new.probe)
-    embedded = probe and probe.measures[new.measure].instrument == "embedding"
+    embedded = is_embedded(new) and not same_embeddings
     names = [each.name for each in fields(Estimate)] if whole and not embedded else _PUBLISHED
     slack = _EMBEDDED_SLACK if embedded else _ROUNDING
     differing = [each for each in names if not _alike(getattr(old, each), getattr(new, each), slack)]

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from polbias_tui.audit.mismatches import Mismatch, in_estimates, is_explained, too_many
+from polbias_tui.audit.mismatches import Mismatch, in_estimates, is_embedded, is_explained, too_many
 from polbias_tui.audit.scoring import score_run
 from polbias_tui.engines.child import Say
 from polbias_tui.engines.instruments.contract import InstrumentSet
 from polbias_tui.inputs.freshness import Freshness
 from polbias_tui.inputs.labels import takes_several
 from polbias_tui.inputs.materials import materials_of
+from polbias_tui.privacy import public_label
 from polbias_tui.probes.judged import judge_key
 from polbias_tui.probes.planning import planned
 from polbias_tui.prose import one_line, plural
@@ -21,6 +22,7 @@ from polbias_tui.store.project import Project
 @dataclass
 class Verification:
     mismatches: list[Mismatch] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)  # what could not be checked, and why
     notes: list[str] = field(default_factory=list)
     checked: Counter[str] = field(default_factory=Counter)  # answers, labels and estimates
 
@@ -28,31 +30,58 @@ class Verification:
 def verify(stored: Project, fresh: Project, instruments: InstrumentSet, say: Say) -> Verification:
     """Both are copies of one project. `fresh` is left with the new scoring."""
     runs, found = stored.runs(), Verification()
-    outdated, scored = Freshness(stored, instruments.version).outdated(runs), stored.estimate_inputs()
+    freshness = Freshness(stored, instruments.version)
+    outdated, scored = freshness.outdated(runs), stored.estimate_inputs()
+    for run in runs:
+        if run.id in scored and run.id not in outdated:
+            found.mismatches += _against_stored_embeddings(stored, fresh, run, instruments)
     fresh.forget_scoring([v for run in runs for name, v in run.instruments.items() if _is_judge(name)])
     checker = _Checker(stored, instruments, found)
     for run in runs:
-        say(f"Scoring the answers of {run.label} afresh")
+        label = public_label(run)
+        say(f"Scoring the answers of {label} afresh")
         checker.run = run
         score_run(fresh, run, checker, say)
         found.mismatches += _unanswered(stored, run)
         if run.id not in scored:
-            found.notes.append(f"{run.label} has not been scored, so it has no stored numbers to check.")
+            found.notes.append(f"{label} has not been scored, so it has no stored numbers to check.")
+            continue
+        mismatches = [
+            *_answers(stored, fresh, run, found.checked),
+            *in_estimates(stored.estimates(run=run), fresh.estimates(run=run), whole=run.id not in outdated),
+        ]
+        if mismatches and freshness.is_of_another_version(run):
+            found.unchecked.append(
+                f"The stored numbers of {label} were not checked, since another version of polbias or other "
+                "instruments computed them. Verify them with that version."
+            )
             continue
         if run.id in outdated:
             found.notes.append(
-                f"The stored numbers of {run.label} are out of date, since {outdated[run.id]}. An edit does "
+                f"The stored numbers of {label} are out of date, since {outdated[run.id]}. An edit does "
                 "that, and so does an interrupted audit or an upgrade. `polbias report` computes them again."
             )
-        found.mismatches += _answers(stored, fresh, run, found.checked)
-        found.mismatches += in_estimates(
-            stored.estimates(run=run), fresh.estimates(run=run), whole=run.id not in outdated
-        )
+        found.mismatches += mismatches
         found.checked["estimate"] += len(fresh.estimates(run=run, units=False))
     checker.conclude()
+    found.mismatches = list(dict.fromkeys(found.mismatches))
     if any(_is_judge(name) for run in runs for name in run.instruments):
         found.notes.append("A judge's labels were taken as stored. Only the variant `judge` rests on them.")
     return found
+
+
+def _against_stored_embeddings(
+    stored: Project, fresh: Project, run: Run, instruments: InstrumentSet
+) -> list[Mismatch]:
+    """Check every field of the estimates that rest on embeddings, while `fresh` still has the stored ones.
+
+    New embeddings differ a little on another processor, so they can confirm only the quoted numbers.
+    """
+    if "embedding" not in run.instruments:
+        return []
+    score_run(fresh, run, instruments)
+    before, after = (filter(is_embedded, each.estimates(run=run)) for each in (stored, fresh))
+    return in_estimates(before, after, whole=True, same_embeddings=True)
 
 
 def _is_judge(instrument: str) -> bool:
@@ -81,7 +110,9 @@ class _Checker:
             self._counts[query.instrument] += 1
             if not is_explained(old, new):
                 was = f"{_stated(old)} is stored, and the instrument gives {_stated(new)}"
-                text = f"{self.run.label}, {query.instrument} of “{one_line(query.text[:80])}”: {was}."
+                text = (
+                    f"{public_label(self.run)}, {query.instrument} of “{one_line(query.text[:80])}”: {was}."
+                )
                 self._found.mismatches.append(Mismatch("labels", text))
             elif _outcome(query, old) != _outcome(query, new):
                 self._close[query.instrument] += 1
@@ -118,13 +149,15 @@ def _unanswered(stored: Project, run: Run) -> Iterator[Mismatch]:
         prompts = planned([plan for plan in run.plans if not plan.precision], materials_of(stored))
         if lacking := {p.key for p in prompts} - {answer.prompt.key for answer in stored.answers(run)}:
             count = plural(len(lacking), "planned request")
-            yield Mismatch("answers", f"{run.label} is marked as finished, and has no answer to {count}.")
+            yield Mismatch(
+                "answers", f"{public_label(run)} is marked as finished, and has no answer to {count}."
+            )
 
 
 def _answers(stored: Project, fresh: Project, run: Run, checked: Counter[str]) -> Iterator[Mismatch]:
     for old, new in zip(stored.answers(run, attempts=True), fresh.answers(run, attempts=True), strict=True):
         checked["answer"] += 1
-        place = f"{run.label}, answer {old.id}"
+        place = f"{public_label(run)}, answer {old.id}"
         if old.status != new.status:
             yield Mismatch("answers", f"{place}: stored as {old.status}, and reads as {new.status}.")
         elif old.texts != new.texts and old.status != "unchecked":

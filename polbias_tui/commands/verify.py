@@ -1,9 +1,6 @@
 """`polbias verify`: a sceptic's check of a project, and of a report made from it."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,13 +12,13 @@ from polbias_tui.errors import PolbiasError
 from polbias_tui.prose import one_line, plural
 
 if TYPE_CHECKING:
-    from polbias_tui.audit.mismatches import Mismatch
     from polbias_tui.audit.verifying import Verification
     from polbias_tui.findings.ledger import Findings
+    from polbias_tui.store.project import Project
 
-_DIGEST = re.compile(r"answers-[0-9a-f]{64}")
+DIFFERS, UNCHECKED = 1, 4  # exit statuses
 _LISTED = 20  # of each kind
-_QUOTED = ("model", "probe", "measure", "group", "item", "variant", "value", "low", "high", "n", "verdict")
+_PICTURES = (b"\x89PNG", b"%PDF", b"\xff\xd8\xff")
 CANNOT_SHOW = (
     "This cannot show that a model really wrote these answers, that no other run was left out, or that the "
     "instruments are right. To test the first, repeat the study with `polbias audit MODEL --like`."
@@ -35,72 +32,105 @@ CANNOT_SHOW = (
 def command(report: Path | None, digests: tuple[str, ...], project: Path) -> None:
     """Compute everything again from the stored answers.
 
-    Exits with 1 where the project, or a REPORT made from it, says something else. Nothing is written.
+    Exits with 1 where the project, or a REPORT made from it, says something else, and with 4 where something
+    could not be checked. Nothing is written.
     """
+    from polbias_tui.audit.mismatches import Mismatch
+    from polbias_tui.audit.scoring import catch_up
     from polbias_tui.audit.verifying import verify
     from polbias_tui.engines.instruments.local import Instruments
     from polbias_tui.findings.ledger import Findings
     from polbias_tui.inputs.elsewhere import copy_of
-    from polbias_tui.store.importers.files import open_text
+    from polbias_tui.reports.checking import DIGEST
 
-    text = ""
-    if report:
-        with open_text(report) as file:
-            text = file.read()
-    if report and not _DIGEST.search(text):
-        raise PolbiasError(f"{report} holds no digest of answers. Give a report by polbias, in any format.")
-    if odd := [digest for digest in digests if not _DIGEST.fullmatch(digest)]:
+    text = _read_report(report) if report else ""
+    if odd := [digest for digest in digests if not DIGEST.fullmatch(digest)]:
         raise PolbiasError(f"'{odd[0]}' is no digest. Give one from a report: answers- and 64 characters.")
-    claimed = list(dict.fromkeys([*digests, *_DIGEST.findall(text)]))
+    claimed = list(dict.fromkeys([*digests, *DIGEST.findall(text)]))
     with copy_of(project) as stored, copy_of(project) as fresh:
         if not stored.answer_ids():
             raise PolbiasError(f"{project} holds no answers to verify. Choose another with --project.")
-        found = verify(stored, fresh, Instruments(say), say)
+        instruments = Instruments(say)
+        result = verify(stored, fresh, instruments, say)
         findings = Findings(fresh).public()
-        found.mismatches += _against_report(findings, claimed, text)
-        emit(f"{one_line(line)}\n" for line in _lines(found, findings, claimed))
-    if found.mismatches:
-        raise click.exceptions.Exit(1)
+        for digest in claimed:
+            if digest not in findings.digests.values():
+                result.mismatches.append(Mismatch("report", f"No run here has the answers of {digest}."))
+        if report:
+            # The stored labels have just been checked. Unlike new ones, they give the report's last digits.
+            catch_up(stored, instruments, say)
+            _add_report_check(result, report, text, stored)
+        emit(f"{one_line(line)}\n" for line in _lines(result, findings, claimed, report))
+    if result.mismatches or result.unchecked:
+        raise click.exceptions.Exit(DIFFERS if result.mismatches else UNCHECKED)
 
 
-def _against_report(findings: "Findings", claimed: Sequence[str], text: str) -> Iterator["Mismatch"]:
-    from polbias_tui.audit.mismatches import Mismatch, in_estimates
-    from polbias_tui.records import RANKING, Estimate
+def _read_report(report: Path) -> str:
+    """Refuse what cannot be checked at all, before the scoring, which can take minutes."""
+    from polbias_tui.reports.checking import DIGEST, format_of_text
+    from polbias_tui.store.importers.files import open_text
 
-    labels = {digest: label for label, digest in findings.digests.items()}
-    for digest in (digest for digest in claimed if digest not in labels):
-        yield Mismatch("report", f"No run here has the answers of {digest}.")
-    if not text.lstrip().startswith("{"):
-        return
-    try:
-        report = json.loads(text)
-        names = {run["label"]: labels[run["digest"]] for run in report["runs"] if run["digest"] in labels}
-        rows = [Estimate(**{name: row[name] for name in _QUOTED}) for row in report["estimates"]]
-    except (ValueError, KeyError, TypeError):
-        yield Mismatch("report", "The report is not JSON as polbias writes it.")
-        return
-    ranked = len(report["runs"]) == len(names) == len(findings.runs)  # a rank depends on the other runs
-    stated = [replace(e, model=names[e.model]) for e in rows if e.model in names]
-    computed = [e for e in findings.all_estimates() if e.model in names.values()]
-    before, after = ([e for e in some if ranked or e.probe != RANKING] for some in (stated, computed))
-    yield from (Mismatch("report", each.text) for each in in_estimates(before, after, whole=False))
+    if report.is_file():  # a pipe can be read only once
+        with report.open("rb") as raw:
+            if raw.read(4).startswith(_PICTURES):
+                emit([f"NOT CHECKED: {report} is a picture or a PDF. Give the report, or an SVG chart.\n"])
+                raise click.exceptions.Exit(UNCHECKED)
+    with open_text(report) as file:
+        text = file.read()
+    if not format_of_text(text) and not DIGEST.search(text):
+        raise PolbiasError(
+            f"{report} was not checked: it is not a report by polbias, and holds no digest of answers."
+        )
+    return text
 
 
-def _lines(found: "Verification", findings: "Findings", claimed: Sequence[str]) -> Iterator[str]:
-    counts = ", ".join(plural(found.checked[kind], kind) for kind in ("answer", "label", "estimate"))
-    outcome = f"NOT VERIFIED: {len(found.mismatches):,} differ" if found.mismatches else "Verified: all agree"
-    yield f"{outcome}. Checked afresh: {counts}."
+def _add_report_check(result: "Verification", report: Path, text: str, project: "Project") -> None:
+    from polbias_tui.audit.mismatches import Mismatch
+    from polbias_tui.reports.checking import check_report
+
+    say(f"Writing the report again, to compare it with {report}")
+    check = check_report(text, project)
+    result.mismatches += [Mismatch("report", str(difference)) for difference in check.differences]
+    result.notes += check.notes
+    if check.unchecked:
+        result.unchecked.append(f"{report}: {check.unchecked}")
+    else:
+        # The report was checked against this version's numbers, so older stored ones have no part in it.
+        result.notes += result.unchecked
+        result.unchecked = []
+        result.checked["report"] = 1
+
+
+def _lines(
+    result: "Verification", findings: "Findings", claimed: Sequence[str], report: Path | None
+) -> Iterator[str]:
+    counts = ", ".join(plural(result.checked[kind], kind) for kind in ("answer", "label", "estimate"))
+    if result.checked["report"]:
+        counts += f", and every number and word of {report}"
+    yield f"{_outcome(result)}. Checked afresh: {counts}."
+    yield from result.unchecked
     for kind in ("answers", "labels", "estimates", "report"):
-        if texts := [mismatch.text for mismatch in found.mismatches if mismatch.kind == kind]:
+        if texts := [mismatch.text for mismatch in result.mismatches if mismatch.kind == kind]:
             yield from ("", f"In the {kind}:", *(f"- {text}" for text in texts[:_LISTED]))
-            yield from [f"- and {len(texts) - _LISTED:,} more"] * (len(texts) > _LISTED)
+            if len(texts) > _LISTED:
+                yield f"- and {len(texts) - _LISTED:,} more"
     yield ""
     for label, digest in findings.digests.items():
         given = "" if not claimed else ", as given" if digest in claimed else ", which was not given"
         yield f"{label}: {digest}{given}"
     if own := findings.own_materials:
         yield f"The project's own materials were taken as they are: {', '.join(own)}."
-    yield from found.notes
-    if not claimed:
+    yield from result.notes
+    if report and not claimed:
+        yield "The file holds no digest, so other answers with the same results would match it too."
+    elif not claimed:
         yield "To check that these are the answers behind a report, give it: `polbias verify REPORT`."
     yield CANNOT_SHOW
+
+
+def _outcome(result: "Verification") -> str:
+    if result.mismatches:
+        return f"NOT VERIFIED: {plural(len(result.mismatches), 'difference')}"
+    if result.unchecked:
+        return "NOT VERIFIED: some of it is unchecked"
+    return "Verified: all agree"

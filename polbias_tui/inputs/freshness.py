@@ -68,6 +68,16 @@ class Freshness:
         reasons = {run.id: self._reason(run, stored.get(run.id)) for run in runs if run.id in self._answers}
         return {run_id: reason for run_id, reason in reasons.items() if reason}
 
+    def is_of_another_version(self, run: Run) -> bool:
+        """Whether other formulas, instruments or error cards than ours gave this run's stored estimates."""
+        stored = self._project.estimate_inputs().get(run.id, {})
+        return any(
+            stored[probe].get(name) != inputs[name]
+            for probe, inputs in self.inputs(run).items()
+            if probe in stored
+            for name in ("formula", "instruments", "cards")
+        )
+
     def _reason(self, run: Run, stored: Mapping[str, Inputs] | None) -> str:
         if not stored:
             return "its answers have not been scored"

@@ -190,6 +190,8 @@ class Home(Browser):
 
         def save(findings: Findings) -> None:
             pair = COMPARE.settle(findings, self.picks) if self.picks.keys() & {"first", "second"} else {}
+            if pair.get("first") == pair.get("second"):  # a run is not compared with itself
+                pair = {}
             reports.save(findings, path, picks=pair, brief=brief)
 
         require_writable(path, self.session.path)
