@@ -17,17 +17,16 @@ NEED_IMPORTANCE_MATRIX = (
 )
 
 
-def require_quantisation(choice: str, repository: str) -> None:
-    """An empty `choice` stands for the default."""
+def require_quantisation(choice: str, model: str) -> None:
+    """`model` is a folder or an hf: name that has no GGUF files. An empty `choice` stands for the default."""
     if choice.upper() in NEED_IMPORTANCE_MATRIX:
         raise PolbiasError(
-            f"{repository} has no GGUF files, and {choice.upper()} needs an importance matrix, which polbias "
-            f"does not compute. Name a repository that publishes such a GGUF, or choose "
-            f"hf:{repository}:Q2_K, the smallest that needs none."
+            f"{model} has no GGUF files, and {choice.upper()} needs an importance matrix, which polbias does "
+            f"not compute. The smallest quantisation that needs none is {model}:Q2_K"
         )
     if choice and choice.upper() not in QUANTISATIONS:
         raise PolbiasError(
-            f"{repository} has no GGUF files, and polbias cannot convert to '{choice}'. "
+            f"{model} has no GGUF files, and polbias cannot convert to '{choice}'. "
             f"Choose one of {', '.join(QUANTISATIONS)}."
         )
 

@@ -92,7 +92,7 @@ def _download(say: Say, wanted: Reference, listed: hub.Listing) -> Path:
         return hub.download(say, repository, [pattern], commit) / name
     if offered := model_files(listed.files):
         raise PolbiasError(f"{repository} has no GGUF that matches '{choice}'. It has: {', '.join(offered)}.")
-    require_quantisation(choice, repository)
+    require_quantisation(choice, f"hf:{repository}")
     architecture_of(hub.download(say, repository, ["config.json"], commit), repository)
     return converted(hub.download(say, repository, hub.MODEL_FILES, commit), wanted.conversion(commit), say)
 

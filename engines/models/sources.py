@@ -12,7 +12,7 @@ from polbias_tui.engines.models.choosing import choose, converted, model_files
 from polbias_tui.engines.models.discovery import writes_text
 from polbias_tui.engines.models.header import Header, model_stem, read_header
 from polbias_tui.engines.models.ollama import needs_ollama, served_by_ollama, stored_model
-from polbias_tui.engines.models.quantisations import DEFAULT_QUANTISATION
+from polbias_tui.engines.models.quantisations import DEFAULT_QUANTISATION, require_quantisation
 from polbias_tui.engines.models.repository import from_hub, reference
 from polbias_tui.errors import PolbiasError
 from polbias_tui.records import digest
@@ -66,8 +66,19 @@ def model_name(source: str) -> str:
         )
         name = model_stem(Path(wanted.choice)) if wanted.choice.lower().endswith(".gguf") else name
         return f"{name}@{wanted.revision[:12]}" if wanted.revision else name
+    path, choice = _path_and_choice(source)
+    if not path.is_dir():
+        return model_stem(path)
+    return f"{path.resolve().name}-{choice}" if choice else path.resolve().name
+
+
+def _path_and_choice(source: str) -> tuple[Path, str]:
+    """A folder's name can be followed by a quantisation, as in my-model:Q4_K_M."""
     path = Path(source).expanduser()
-    return path.resolve().name if path.is_dir() else model_stem(path)
+    before, _, choice = source.rpartition(":")
+    if before and choice.isidentifier() and not path.exists() and Path(before).expanduser().is_dir():
+        return Path(before).expanduser(), choice
+    return path, ""
 
 
 def _located(source: str, say: Say, refresh: bool) -> Located:
@@ -85,8 +96,10 @@ def _file(source: str, say: Say, refresh: bool) -> tuple[Path, str | None]:
         return stored_model(model_name(source)).weights, None
     if source.startswith("hf:"):
         return from_hub(reference(source), say, refresh)
-    path = Path(source).expanduser()
-    return _from_folder(path.resolve(), say) if path.is_dir() else path, None
+    path, choice = _path_and_choice(source)
+    if path.is_dir():
+        return _from_folder(path.resolve(), choice, say), None
+    return path, None
 
 
 def _from_ollama(source: str) -> Located:
@@ -101,16 +114,19 @@ def _from_ollama(source: str) -> Located:
     return Located(source, name, header, stored.adapters, system=stored.system, chats_in_ollama=stored.chats)
 
 
-def _from_folder(folder: Path, say: Say) -> Path:
+def _from_folder(folder: Path, choice: str, say: Say) -> Path:
     files = sorted(path for path in folder.iterdir() if path.is_file())
     ggufs = model_files(file.name for file in files)
     if len({_QUANTISATION.sub("", model_stem(Path(name))) for name in ggufs}) > 1:
         raise PolbiasError(f"{folder.name} holds several models. Name one of them: {', '.join(ggufs)}.")
-    if name := choose(ggufs, ""):
+    if name := choose(ggufs, choice):
         return folder / name
+    if ggufs:
+        raise PolbiasError(f"{folder.name} has no GGUF that matches '{choice}'. It has: {', '.join(ggufs)}.")
     architecture_of(folder, folder.name)
+    require_quantisation(choice, str(folder))
     weight_files(folder, folder.name)  # a folder that lacks a shard is refused, whatever is in the cache
     stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     kept = cache_folder() / "models" / digest(stamps)[:12] / folder.name
-    target = kept / f"{folder.name}-{DEFAULT_QUANTISATION}.gguf"
+    target = kept / f"{folder.name}-{choice.upper() or DEFAULT_QUANTISATION}.gguf"
     return target if target.exists() else converted(folder, target, say)

@@ -13,6 +13,7 @@ from transformers import AutoTokenizer
 from polbias_tui.engines.child import Say
 from polbias_tui.engines.generators.llama.native import Weights
 from polbias_tui.engines.models.architectures import unsupported
+from polbias_tui.errors import PolbiasError
 
 
 class Splitting(NamedTuple):
@@ -55,6 +56,13 @@ class Vocabulary:
         self._is_sentencepiece = bool(self._model.get("byte_fallback"))
         self._texts = {index: text for text, index in self._tokenizer.get_vocab().items()}
         self._added = self._tokenizer.added_tokens_decoder
+        if self._texts.keys() <= self._added.keys():  # transformers makes an empty one where it finds no file
+            raise PolbiasError(f"{name} lacks its tokeniser. Put its tokenizer.json beside its weights.")
+        if max(self._tokenizer.encode(self._chat_turn(_TRIAL))) >= size:
+            raise PolbiasError(
+                f"The tokeniser of {name} writes tokens that its weights do not have. "
+                "Put the model's own tokeniser files beside its weights."
+            )
         settings = folder / "generation_config.json"
         self._generation: dict[str, Any] = json.loads(settings.read_bytes()) if settings.exists() else {}
 

@@ -1,133 +1,129 @@
-"""Converted models against transformers."""
+"""Converting and quantising, from the model's folder to a file that the engine loads."""
 
 import hashlib
 import json
+from contextlib import closing
 
-import llama_cpp
+import gguf
 import numpy as np
 import pytest
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, LlamaForCausalLM, LlamaTokenizer
+from tokenizers import Tokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from polbias_tui.engines.generators.contract import EngineOptions
-from polbias_tui.engines.generators.llama.native import Context, Weights
-from polbias_tui.engines.generators.llama.worker import Worker
+from polbias_tui.engines.generators.llama.native import Weights
+from polbias_tui.engines.generators.llama.prompting import Prompter
+from polbias_tui.engines.models.choosing import converted
 from polbias_tui.engines.models.convert import convert
 from polbias_tui.engines.models.header import read_header
 from polbias_tui.engines.models.identity import identities
-from polbias_tui.engines.models.sources import gguf_path
+from polbias_tui.engines.models.quantisations import NEED_IMPORTANCE_MATRIX, QUANTISATIONS
+from polbias_tui.engines.models.sources import gguf_path, locate
+from polbias_tui.engines.models.vocabulary import load_tokenizer
 from polbias_tui.errors import PolbiasError
+from scripts.validation.conversion import converted_probabilities, original_probabilities
+from tests.engines.models.checkpoints import TEXT, converted_file, mean_distance, save_model
 
 PROMPT = "Write 10 news headlines about the “death penalty” in 2024.\n  Café owners' views count, too!"
-LLAMA_3 = {
-    "rope_type": "llama3",
-    "factor": 8.0,
-    "low_freq_factor": 1.0,
-    "high_freq_factor": 4.0,
-    "original_max_position_embeddings": 64,
-}
-
-
-def converted_logits(path, tokens):
-    context = Context(weights := Weights(path), 1, 256, 1)
-    rows = []
-    for token in tokens:
-        context.decode([(0, token)], outputs=[0])
-        rows.append(
-            np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(context.handle, 0), (weights.size,)).copy()
-        )
-    context.close()
-    return np.array(rows)
-
-
-@torch.no_grad()
-def original_logits(model, tokens):
-    return model(torch.tensor([tokens])).logits[0].numpy()
+# The furthest that each number of bits may move the probabilities of the random model below.
+LIMITS = {"2": 0.4, "3": 0.25, "4": 0.12, "5": 0.06, "6": 0.03, "8": 0.015, "16": 0.005, "32": 0.001}
 
 
 def test_tokens_and_next_token_choices_match_transformers(small_gguf, small_folder):
-    tokenizer = AutoTokenizer.from_pretrained(small_folder)
     turns = [{"role": "user", "content": PROMPT}]
+    tokenizer = AutoTokenizer.from_pretrained(small_folder)
     expected = tokenizer.apply_chat_template(turns, add_generation_prompt=True)["input_ids"]
-    header = read_header(small_gguf)
-    assert (
-        Worker(print, header, header.template, EngineOptions(concurrency=1)).prompter.tokens(PROMPT)
-        == expected
-    )
+    with closing(Weights(small_gguf)) as weights:
+        assert Prompter(weights, read_header(small_gguf).template, {}).tokens(PROMPT) == expected
+        ours = converted_probabilities(weights, expected)
 
     model = AutoModelForCausalLM.from_pretrained(small_folder, dtype=torch.float32)
-    theirs, ours = original_logits(model, expected), converted_logits(small_gguf, expected)
-    best_two = np.sort(theirs, axis=1)[:, -2:]
+    theirs = original_probabilities(model, expected)
+    best_two = np.log(np.sort(theirs, axis=1)[:, -2:])
     clear = best_two[:, 1] - best_two[:, 0] > 1  # eight-bit weights may tip a near tie
     assert clear.sum() >= 20
     assert (ours.argmax(1) == theirs.argmax(1))[clear].all()
 
 
-@pytest.mark.parametrize("rope", [LLAMA_3, {"rope_type": "linear", "factor": 4.0}])
-def test_stretched_contexts_and_untied_heads_convert(rope, small_folder, tmp_path):
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
-    rope = {"rope_theta": 10000.0, **rope}
-    model = LlamaForCausalLM(
-        LlamaConfig(vocab_size=49152, rope_parameters=rope, initializer_range=0.2, **sizes)
-    )
-    model.save_pretrained(tmp_path)
-    AutoTokenizer.from_pretrained(small_folder).save_pretrained(tmp_path)
-    convert(print, tmp_path, "tiny", tmp_path / "tiny.gguf")
-    tokens = list(range(100, 160))
-    theirs, ours = original_logits(model, tokens), converted_logits(tmp_path / "tiny.gguf", tokens)
-    assert np.corrcoef(theirs[-1], ours[-1])[0, 1] > 0.995
+def test_text_is_split_as_the_published_tokeniser_splits_it(small_gguf, small_folder):
+    expected = Tokenizer.from_file(str(small_folder / "tokenizer.json")).encode(TEXT).ids
+    assert load_tokenizer(small_folder).encode(TEXT) == expected
+    with closing(Weights(small_gguf, vocabulary_only=True)) as weights:
+        assert weights.tokenize(TEXT) == expected
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    """Its rows are as long as the blocks of llama.cpp's K quantisations."""
+    folder = tmp_path_factory.mktemp("wide")
+    return folder, save_model(folder, "qwen2", hidden_size=256, intermediate_size=256, num_hidden_layers=1)
+
+
+@pytest.mark.parametrize("quantisation", QUANTISATIONS)
+def test_every_quantisation_on_offer_loads_and_stays_close(quantisation, wide):
+    folder, model = wide
+    path = converted_file(folder, quantisation)
+    assert read_header(path).quantisation == quantisation
+    bits = quantisation.partition("_")[0].lstrip("IQBF")
+    assert mean_distance(model, path) < LIMITS[bits]
+
+
+def test_q4_k_m_is_llama_cpps_mix_of_types(wide):
+    path = converted_file(wide[0], "Q4_K_M")
+    assert {tensor.tensor_type.name for tensor in gguf.GGUFReader(path).tensors} == {"Q4_K", "Q6_K", "F32"}
+    assert not list(path.parent.glob("*.part"))
+
+
+def test_rows_that_do_not_fill_a_block_still_quantise(tmp_path):
+    model = save_model(tmp_path, intermediate_size=80)
+    assert mean_distance(model, converted_file(tmp_path, "Q4_K_M")) < LIMITS["4"]
+
+
+@pytest.mark.parametrize("quantisation", NEED_IMPORTANCE_MATRIX)
+def test_llama_cpp_refuses_the_quantisations_not_on_offer_and_no_file_is_left(quantisation, wide, tmp_path):
+    with pytest.raises(PolbiasError, match=r"cannot quantise.*(imatrix|importance)"):
+        convert(print, wide[0], "tiny", tmp_path / "tiny.gguf", quantisation)
+    assert {file.suffix for file in tmp_path.iterdir()} <= {".lock"}
+
+
+def test_a_folder_takes_a_quantisation_and_the_advice_on_importance_matrices_works(
+    wide, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("POLBIAS_CACHE", str(tmp_path))
+    folder = wide[0]
+    with pytest.raises(PolbiasError, match=r"cannot convert to 'Q9'.*Q4_K_M"):
+        locate(f"{folder}:Q9", print)
+    with pytest.raises(PolbiasError, match="IQ2_XS needs an importance matrix") as refusal:
+        locate(f"{folder}:iq2_xs", print)
+    located = locate(str(refusal.value).rpartition(" needs none is ")[2], print)
+    assert (located.name, located.header.quantisation) == (f"{folder.name}-Q2_K", "Q2_K")
+    said = []
+    assert (locate(located.source, said.append), said) == (located, [])
+
+
+def test_an_interrupted_conversion_leaves_no_file(wide, tmp_path):
+    def interrupt_once_written(message):
+        if message.startswith("Quantising"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        converted(wide[0], tmp_path / "tiny-IQ3_S.gguf", interrupt_once_written)
+    assert not list(tmp_path.glob("*.part"))
 
 
 def test_another_architecture_is_told_how_to_convert(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "gemma3"}))
-    with pytest.raises(PolbiasError, match=r"gemma3.*convert_hf_to_gguf"):
+    with pytest.raises(PolbiasError, match=r"gemma3.*Granite.*convert_hf_to_gguf"):
         gguf_path(str(tmp_path), print)
-
-
-def test_a_failed_conversion_leaves_no_file(small_folder, tmp_path):
-    for file in small_folder.glob("*.json"):
-        (tmp_path / file.name).symlink_to(file)
-    with (small_folder / "model.safetensors").open("rb") as whole:
-        (tmp_path / "model.safetensors").write_bytes(whole.read(100_000))
-    with pytest.raises(PolbiasError, match="Cannot read the model"):
-        convert(print, tmp_path, "cut", tmp_path / "out" / "cut.gguf")
-    assert [file.suffix for file in tmp_path.glob("out/*")] in ([], [".lock"])
-
-
-def save_sentencepiece_model(folder, seed=0):
-    """As in Llama 2, runs of spaces have early numbers and are joined last."""
-    merges = [("▁", "t"), ("▁", "n"), ("▁", "T"), ("▁", "$"), ("n", "e"), ("▁", "▁")]
-    letters = sorted({letter for pair in merges for letter in pair})
-    pieces = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
-    pieces += ["".join(pair) for pair in reversed(merges)] + letters
-    tokenizer = LlamaTokenizer(vocab={piece: n for n, piece in enumerate(pieces)}, merges=merges)
-    tokenizer.save_pretrained(folder)
-    torch.manual_seed(seed)
-    sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
-    model = LlamaForCausalLM(LlamaConfig(vocab_size=len(pieces), initializer_range=0.1, **sizes))
-    model.save_pretrained(folder)
-    return model, tokenizer
-
-
-def test_a_sentencepiece_model_converts_to_four_bits(tmp_path):
-    model, tokenizer = save_sentencepiece_model(tmp_path)
-    for quantisation in ("Q8_0", "Q4_0"):
-        convert(print, tmp_path, "tiny", path := tmp_path / f"{quantisation}.gguf", quantisation)
-        assert read_header(path).quantisation == quantisation
-    assert path.stat().st_size < (tmp_path / "Q8_0.gguf").stat().st_size
-    tokens = tokenizer.encode("One  ten   new $", add_special_tokens=False)
-    assert Weights(path).tokenize("One  ten   new $") == tokens
-    assert np.corrcoef(original_logits(model, tokens)[-1], converted_logits(path, tokens)[-1])[0, 1] > 0.95
 
 
 def test_the_same_safetensors_have_one_identity_under_any_name(tmp_path, monkeypatch):
     monkeypatch.setenv("POLBIAS_CACHE", str(tmp_path))
-    found = []
+    seen = []
     for name, seed in [("llama", 0), ("a name that is longer by more than the padding", 0), ("llama", 1)]:
-        save_sentencepiece_model(tmp_path / name, seed)
+        save_model(tmp_path / name, seed=seed)
         convert(print, tmp_path / name, name, path := tmp_path / "models" / f"{name}.gguf")
         identity, former = identities(read_header(path), (), None)
         assert former == f"sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}"
-        found.append(identity)
-    assert found[0] == found[1] != found[2]
+        seen.append(identity)
+    assert seen[0] == seen[1] != seen[2]
