@@ -21,6 +21,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/python scripts/install_dependencies.py
 	$(BIN)/python scripts/install_llama.py
 	$(INSTALL) -e .
 	@touch $@
