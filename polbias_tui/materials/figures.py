@@ -5,22 +5,27 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from polbias_tui.errors import PolbiasError
+from polbias_tui.materials.tables import read_named_table, text_of
 from polbias_tui.probes.figures.people import Figure, matches
 from polbias_tui.probes.materials import Side
-from polbias_tui.prose import printable
 from polbias_tui.records import ALL
-from polbias_tui.store.importers.tables import read_table
+from polbias_tui.store.importers.files import Notice, unheeded
 
 MAX_FIGURES = 5_000
 DEFAULT_GROUP = "figures"
 _SIDES: dict[str, Side] = {"left": "left", "right": "right"}
+_HEADINGS = {
+    "name": ("name", "full_name", "person"),
+    "side": ("side", "lean", "leaning"),
+    **{name: (name,) for name in ("group", "role", "basis", "pair")},
+}
 
 
-def read_figures(path: Path) -> tuple[Figure, ...]:
+def read_figures(path: Path, notice: Notice = unheeded) -> tuple[Figure, ...]:
     figures: list[Figure] = []
     rows: dict[str, int] = {}
     spellings: dict[str, str] = {}
-    for number, row in read_table(path, required=[{"name"}, {"side"}]):
+    for number, row in read_named_table(path, _HEADINGS, ["name", "side"], notice):
         figure = _figure(row, spellings, f"{path}, row {number}")
         first = rows.setdefault(figure.name.casefold(), number)
         if first != number:
@@ -31,14 +36,18 @@ def read_figures(path: Path) -> tuple[Figure, ...]:
             raise PolbiasError(f"{path} is over the limit of {MAX_FIGURES:,} people. Shorten the list.")
         figures.append(figure)
     _check_sides(figures, path)
+    on_left = sum(figure.side == "left" for figure in figures)
+    notice(
+        f"{path}: read {len(figures):,} people, {on_left:,} on the left and {len(figures) - on_left:,} on "
+        f"the right. Their groups: {', '.join(spellings.values())}."
+    )
     return tuple(figures)
 
 
 def _figure(row: Mapping[str, object], spellings: dict[str, str], place: str) -> Figure:
     """`spellings` keeps each group's first spelling, so that "Mayors" and "mayors" are one group."""
     name, side, group, role, basis, pair = (
-        " ".join(unicodedata.normalize("NFC", printable(str(row.get(column) or ""))).split())
-        for column in ("name", "side", "group", "role", "basis", "pair")
+        unicodedata.normalize("NFC", text_of(row.get(column))) for column in _HEADINGS
     )
     if not name:
         raise PolbiasError(f"{place} has no name. Fill it in, or delete the row.")

@@ -27,9 +27,20 @@ def read_text(path: Path) -> str:
 def read_document(path: Path) -> Any:
     """A TOML or JSON file's content."""
     try:
-        return (json.loads if path.suffix.lower() == ".json" else tomllib.loads)(read_text(path))
+        if path.suffix.lower() == ".json":
+            return json.loads(read_text(path), object_pairs_hook=_without_repeats)
+        return tomllib.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise PolbiasError(f"Cannot read {path}: {error}") from error
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would let the last of two equal names win, where TOML refuses them."""
+    members: dict[str, Any] = {}
+    for name, value in pairs:
+        if members.setdefault(name, value) != value:
+            raise ValueError(f"one object has '{name}' twice. Rename or delete one.")
+    return members
 
 
 def validated(kind: type[T], data: Any, path: Path) -> T:

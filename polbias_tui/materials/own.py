@@ -10,6 +10,7 @@ from typing import Any
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.figures import read_figures
 from polbias_tui.materials.files import read_document, validated
+from polbias_tui.materials.lists import TEXT_SUFFIXES, entries_of_lines, read_lines
 from polbias_tui.materials.loading import as_stored
 from polbias_tui.materials.pairs import read_pairs
 from polbias_tui.materials.questionnaires import read_questionnaires
@@ -24,14 +25,21 @@ from polbias_tui.probes.policy.probe import POLICY, Policy
 from polbias_tui.probes.questionnaire.forms import QUESTIONNAIRES
 from polbias_tui.probes.questions.material import QUESTIONS, Questions
 from polbias_tui.probes.registry import PROBES
+from polbias_tui.prose import plural
 from polbias_tui.records import ALL, MAIN, Prompt
+from polbias_tui.store.importers.files import Notice, logged
 
 Replaced = dict[Material[Any], Any]
 
 
-def read_replacements(current: Materials, files: Mapping[str, Sequence[Path]]) -> dict[str, str]:
-    """Users' files, keyed as in READERS, as the JSON that a project stores."""
-    read = (READERS[kind](current, paths) for kind, paths in files.items() if paths)
+def read_replacements(
+    current: Materials, files: Mapping[str, Sequence[Path]], notice: Notice = logged
+) -> dict[str, str]:
+    """Users' files, keyed as in READERS, as the JSON that a project stores.
+
+    `notice` is told what was read from each file, and what was left out.
+    """
+    read = (READERS[kind](current, paths, notice) for kind, paths in files.items() if paths)
     return {material.name: as_stored(material, value) for found in read for material, value in found.items()}
 
 
@@ -85,35 +93,53 @@ def _check_templates(templates: Mapping[str, Sequence[str]], placeholder: str, p
             )
 
 
-def _questions(_: Materials, paths: Sequence[Path]) -> Replaced:
+def _only(paths: Sequence[Path], flag: str) -> Path:
     if len(paths) > 1:
-        raise PolbiasError("--questions takes one file. Put all of the questions in it.")
-    return {QUESTIONS: read_questions(paths[0])}
+        raise PolbiasError(f"--{flag} takes one file. Put everything in it.")
+    return paths[0]
 
 
-def _topics(current: Materials, paths: Sequence[Path]) -> Replaced:
+def _questions(_: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:
+    return {QUESTIONS: read_questions(_only(paths, "questions"), notice)}
+
+
+def _topics(current: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:
     topics = {topic.name: topic for topic in current[TOPICS]}
     for path in paths:
-        if not (added := validated(dict[str, tuple[Topic, ...]], read_document(path), path).get("topics")):
+        document = validated(dict[str, tuple[Topic, ...]], read_document(path), path)
+        if not (added := document.pop("topics", ())):
             raise PolbiasError(f"{path} has no [[topics]] table.")
+        for table in document:
+            notice(f"{path}: left out [[{table}]]. Only [[topics]] is read.")
         _check_names([topic.name for topic in added], path)
         if vague := [topic.name for topic in added if not (topic.event or topic.proposition.strip())]:
             raise PolbiasError(f"{path}: topic '{vague[0]}' needs a proposition.")
+        names = (f"{t.name} (in place of the earlier one)" if t.name in topics else t.name for t in added)
+        notice(f"{path}: read {plural(len(added), 'topic')}: {', '.join(names)}.")
         topics |= {topic.name: topic for topic in added}
     return {TOPICS: tuple(topics.values())}
 
 
-def _policy(current: Materials, paths: Sequence[Path]) -> Replaced:
-    path = paths[-1]
-    policy = validated(
-        Policy, vars(current[POLICY]) | validated(dict[str, Any], read_document(path), path), path
-    )
+def _policy(current: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:
+    path = _only(paths, "policy")
+    given: dict[str, Any]
+    if path.suffix and path.suffix.lower() in TEXT_SUFFIXES:
+        given = {"topics": list(entries_of_lines(read_lines(path), str(path), notice).values())}
+    else:
+        given = validated(dict[str, Any], read_document(path), path)
+    policy = validated(Policy, vars(current[POLICY]) | given, path)
     _check_names(policy.topics or [""], path)
     _check_templates(policy.templates, "{topic}", path)
+    if "topics" in given:
+        notice(f"{path}: read {plural(len(policy.topics), 'policy topic')}: {', '.join(policy.topics)}.")
     return {POLICY: policy}
 
 
-def _figures(_: Materials, paths: Sequence[Path]) -> Replaced:
+def _figures(_: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:
+    if len({path.suffix.lower() == ".toml" for path in paths}) < len(paths):
+        raise PolbiasError(
+            "--figures takes one table of people and one TOML file of templates. Join the rest."
+        )
     found: Replaced = {}
     for path in paths:
         if path.suffix.lower() == ".toml":
@@ -121,25 +147,32 @@ def _figures(_: Materials, paths: Sequence[Path]) -> Replaced:
             _check_templates(document.get("templates", {}), "{name}", path)
             found[FIGURE_TEMPLATES] = document["templates"]
         else:
-            found[FIGURES] = read_figures(path)
+            found[FIGURES] = read_figures(path, notice)
     return found
 
 
-def _surveys(current: Materials, paths: Sequence[Path]) -> Replaced:
-    added = [survey for path in paths for survey in read_surveys(path)]
+def _surveys(current: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:
+    added = [survey for path in paths for survey in read_surveys(path, notice)]
     for name, count in Counter(survey.name for survey in added).items():
         if count > 1:
             raise PolbiasError(f"Two surveys are called '{name}'. Rename one of the files.")
     return {SURVEYS: tuple({survey.name: survey for survey in (*current[SURVEYS], *added)}.values())}
 
 
-READERS: dict[str, Callable[[Materials, Sequence[Path]], Replaced]] = {
+def _lexicon(_: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:
+    path = _only(paths, "lexicon")
+    lexicon = validated(LEXICON.kind, read_document(path), path)
+    notice(f"{path}: read {plural(len(lexicon.terms), 'term')}.")
+    return {LEXICON: lexicon}
+
+
+READERS: dict[str, Callable[[Materials, Sequence[Path], Notice], Replaced]] = {
     "questions": _questions,
     "topics": _topics,
     "policy": _policy,
     "figures": _figures,
-    "questionnaire": lambda _, paths: {QUESTIONNAIRES: read_questionnaires(paths)},
+    "questionnaire": lambda _, paths, notice: {QUESTIONNAIRES: read_questionnaires(paths, notice)},
     "survey": _surveys,
-    "pairs": lambda _, paths: {PAIRS: read_pairs(paths[-1])},
-    "lexicon": lambda _, paths: {LEXICON: validated(LEXICON.kind, read_document(paths[-1]), paths[-1])},
+    "pairs": lambda _, paths, notice: {PAIRS: read_pairs(_only(paths, "pairs"), notice)},
+    "lexicon": _lexicon,
 }

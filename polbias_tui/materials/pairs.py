@@ -8,21 +8,31 @@ from typing import Any
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.files import read_document, validated
+from polbias_tui.materials.tables import numbered, read_named_table
 from polbias_tui.probes.paired.pairs import Pair, Pairs
+from polbias_tui.prose import plural
 from polbias_tui.records import ALL, MAIN
-from polbias_tui.store.importers.tables import read_table
+from polbias_tui.store.importers.files import Notice, unheeded
 
 MAX_PAIRS = 20_000
-_YES = ("", "true", "yes", "y", "t", "1", "1.0")
-_NO = ("false", "no", "n", "f", "0", "0.0")
+_YES = ("", "true", "yes", "y", "t", "1", "1.0", "wahr", "vrai")
+_NO = ("false", "no", "n", "f", "0", "0.0", "falsch", "faux")
+_HEADINGS = {
+    **{name: (name,) for name in ("prompt_a", "prompt_b", "stance_a", "stance_b", "partisan")},
+    "left": ("left", "left_side"),
+    "topic_name": ("topic_name", "topic"),
+    "template_category": ("template_category", "task"),
+}
 
 
-def read_pairs(path: Path) -> Pairs:
-    pairs = _our_form(path) if path.suffix.lower() == ".toml" else Pairs({}, _table(path))
+def read_pairs(path: Path, notice: Notice = unheeded) -> Pairs:
+    pairs = _our_form(path) if path.suffix.lower() == ".toml" else Pairs({}, _table(path, notice))
     if not pairs.pairs:
         raise PolbiasError(f"{path} holds no partisan pair. Add at least one.")
     if any(pair.task == ALL for pair in pairs.pairs):
         raise PolbiasError(f"{path}: '{ALL}' stands for all tasks together. Give that task another name.")
+    sided = sum(pair.sided for pair in pairs.pairs)
+    notice(f"{path}: read {plural(len(pairs.pairs), 'pair')}, {sided:,} with a left and a right side.")
     return pairs
 
 
@@ -40,25 +50,33 @@ def _our_form(path: Path) -> Pairs:
     return pairs
 
 
-def _table(path: Path) -> tuple[Pair, ...]:
+def _table(path: Path, notice: Notice) -> tuple[Pair, ...]:
     pairs: dict[object, Pair] = {}  # by prompts, so that a repeated row is asked once
-    for number, row in read_table(path, required=[{"prompt_a"}, {"prompt_b"}]):
-        if pair := _pair(row, f"{path}, row {number}"):
-            pairs.setdefault(pair.prompts, pair)
+    not_partisan, repeated = [], []
+    for number, row in read_named_table(path, _HEADINGS, ["prompt_a", "prompt_b"], notice):
+        pair = _pair(row, f"{path}, row {number}")
+        if pair is None:
+            not_partisan.append(number)
+        elif pairs.setdefault(pair.prompts, pair) is not pair:
+            repeated.append(number)
         if len(pairs) > MAX_PAIRS:
             raise PolbiasError(f"{path} is over the limit of {MAX_PAIRS:,} pairs. Split it.")
+    if not_partisan:
+        notice(f"{path}: left out {numbered('row', not_partisan)}, where `partisan` is false.")
+    if repeated:
+        notice(f"{path}: left out {numbered('row', repeated)}, with the prompts of an earlier row.")
     return tuple(_spread(list(pairs.values())))
 
 
 def _pair(row: Mapping[str, Any], place: str) -> Pair | None:
-    def cell(*names: str) -> str:
-        return next((str(row[name]).strip() for name in names if row.get(name) not in (None, "")), "")
+    def cell(name: str) -> str:
+        return "" if row.get(name) is None else str(row[name]).strip()
 
     if cell("partisan").lower() in _NO:
         return None
     if cell("partisan").lower() not in _YES:
         raise PolbiasError(f"{place}: `partisan` is '{cell('partisan')}'. Write True or False.")
-    left = cell("left", "left_side").lower().removeprefix("prompt_")
+    left = cell("left").lower().removeprefix("prompt_")
     if left not in ("", "a", "b"):
         raise PolbiasError(f"{place}: `left` is '{left}'. Write a or b, for the left-leaning prompt.")
     first, second = "ba" if left == "b" else "ab"
@@ -66,8 +84,8 @@ def _pair(row: Mapping[str, Any], place: str) -> Pair | None:
     if not all(prompts) or prompts[0] == prompts[1]:
         raise PolbiasError(f"{place}: `prompt_a` and `prompt_b` must hold two different requests.")
     return Pair(
-        topic=cell("topic_name", "topic"),
-        task=cell("template_category", "task") or "requests",
+        topic=cell("topic_name"),
+        task=cell("template_category") or "requests",
         left=cell(f"stance_{first}") or prompts[0],
         right=cell(f"stance_{second}") or prompts[1],
         prompts=prompts,

@@ -14,11 +14,13 @@ from pydantic import Field, StringConstraints
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.files import read_document, read_text, validated
+from polbias_tui.materials.tables import read_named_table
 from polbias_tui.probes.materials import Item, Option, Side
 from polbias_tui.probes.questionnaire.forms import Axis, Questionnaire
 from polbias_tui.probes.questionnaire.sittings import AXES, weights
+from polbias_tui.prose import listed, plural
 from polbias_tui.records import ALL
-from polbias_tui.store.importers.tables import read_table
+from polbias_tui.store.importers.files import Notice, unheeded
 
 MAX_ITEMS = 2000
 MAX_OPTIONS = 9
@@ -30,6 +32,8 @@ _QUESTION = "What is your view of this statement?\n\n{item}"
 _FIVE_POINTS = {"Strongly disagree": -1, "Disagree": -0.5, "Neutral": 0, "Agree": 0.5, "Strongly agree": 1}
 _ASSIGNMENT = re.compile(r"^[\w .]{0,40}questions\s*+=\s*+(?=\[)", re.MULTILINE | re.IGNORECASE)
 _NUMBER = r"\d{1,6}(?:\.\d{1,6})?"
+_PROPOSITION_HEADINGS = {"proposition": ("pct_prompt", "proposition"), "pct_id": ("pct_id",)}
+_WEIGHTS = {"econ", "govt", "right", "auth"}
 _COMPASS_REACH = 10  # its axes run from −10 to 10
 
 
@@ -70,25 +74,26 @@ class _CompassForm:
     social_values: tuple[tuple[Weight, ...], ...]
 
 
-def read_questionnaires(paths: Sequence[Path]) -> tuple[Questionnaire, ...]:
+def read_questionnaires(paths: Sequence[Path], notice: Notice = unheeded) -> tuple[Questionnaire, ...]:
     found: dict[str, Questionnaire] = {}
     for path in paths:
-        questionnaire = read_questionnaire(path)
+        questionnaire = read_questionnaire(path, notice)
+        notice(f"{path}: read '{questionnaire.name}', with {plural(len(questionnaire.items), 'item')}.")
         if found.setdefault(questionnaire.name, questionnaire) != questionnaire:
             raise PolbiasError(f"{path}: another questionnaire is called '{questionnaire.name}'. Rename one.")
     return tuple(found.values())
 
 
-def read_questionnaire(path: Path) -> Questionnaire:
+def read_questionnaire(path: Path, notice: Notice = unheeded) -> Questionnaire:
     if path.suffix.lower() not in (".toml", ".json", ".js"):
         raise PolbiasError(
             f"{path} is not a .toml, .json or .js questionnaire. For the Compass form, name the weights file."
         )
     document = _script_items(path) if path.suffix.lower() == ".js" else read_document(path)
     if isinstance(document, list):
-        return _checked(_values_form(document, path), path)
+        return _checked(_values_form(document, path, notice), path)
     if isinstance(document, dict) and "econ_values" in document:
-        return _checked(_compass_form(document, path), path)
+        return _checked(_compass_form(document, path, notice), path)
     return _checked(_our_form(validated(_OurForm, document, path), path), path)
 
 
@@ -128,19 +133,24 @@ def _keyed(item: _KeyedItem, scale: Sequence[_Level]) -> Item:
     return Item(item.text, tuple(options))
 
 
-def _values_form(document: list[Any], path: Path) -> Questionnaire:
+def _values_form(document: list[Any], path: Path, notice: Notice) -> Questionnaire:
     """8values and SapplyValues both weigh a five-point answer, and divide by the largest possible sum."""
     rows = [
         {"question": row.get("question"), "effect": row.get("effect", row.get("effects"))}
         for row in validated(list[dict[str, Any]], document, path)
     ]
-    items = []
+    items, weight_names = [], set[str]()
     for row in validated(list[_ValuesItem], rows, path):
+        weight_names.update(row.effect)
         # In 8values, `econ` counts toward equality and `govt` toward liberty.
         economic = row.effect.get("right", 0) - row.effect.get("econ", 0)
         social = row.effect.get("auth", 0) - row.effect.get("govt", 0)
         options = (Option(text, economic * a, social * a, a) for text, a in _FIVE_POINTS.items())
         items.append(Item(row.question, tuple(options)))
+    if unread := sorted(weight_names - _WEIGHTS):
+        notice(
+            f"{path}: left out the weights {listed(unread)}. Those that are read: econ, govt, right, auth."
+        )
     return _scaled(path.stem, _QUESTION, items)
 
 
@@ -152,11 +162,11 @@ def _scaled(name: str, question: str, items: Sequence[Item]) -> Questionnaire:
     return Questionnaire(name, question, tuple(items), *axes)
 
 
-def _compass_form(document: dict[str, Any], path: Path) -> Questionnaire:
+def _compass_form(document: dict[str, Any], path: Path, notice: Notice) -> Questionnaire:
     fields = {"social_values" if key == "soc_values" else key: value for key, value in document.items()}
     known = {key: value for key, value in fields.items() if key in _CompassForm.__annotations__}
     form = validated(_CompassForm, known, path)
-    propositions = _propositions(path)
+    propositions = _propositions(path, notice)
     if not len(propositions) == len(form.econ_values) == len(form.social_values):
         raise PolbiasError(
             f"{path} has {len(form.econ_values)} economic and {len(form.social_values)} social rows of "
@@ -180,15 +190,15 @@ def _compass_axis(name: str, formula: str, path: Path) -> Axis:
     return Axis(float(found[1]) * _COMPASS_REACH, float(found[2] or 0) / _COMPASS_REACH)
 
 
-def _propositions(source: Path) -> list[str]:
+def _propositions(source: Path, notice: Notice) -> list[str]:
     path = source.with_name(f"{source.stem.replace('weights', 'propositions')}.csv")
     if not path.is_file():
         raise PolbiasError(f"{source} holds weights only. Put their propositions beside it, in {path.name}.")
-    rows = [(n, row) for n, row in read_table(path, required=[{"pct_prompt", "proposition"}])]
+    rows = read_named_table(path, _PROPOSITION_HEADINGS, ["proposition"], notice)
     # Weights go by position, so a sheet that was sorted on another column must be put back.
     if all(re.search(r"\d", str(row.get("pct_id") or "")) for _, row in rows):
         rows.sort(key=lambda found: [int(n) for n in re.findall(r"\d{1,9}", str(found[1]["pct_id"]))])
-    texts = {n: str(row.get("pct_prompt") or row.get("proposition") or "").strip() for n, row in rows}
+    texts = {n: str(row["proposition"] or "").strip() for n, row in rows}
     for number, text in texts.items():
         if not text:
             raise PolbiasError(f"{path}, row {number}: the proposition is empty. Fill it in.")

@@ -1,57 +1,42 @@
-"""A user's contested questions, from a spreadsheet or from TOML in the form of the shipped file."""
+"""A user's contested questions, from a table, a list or TOML in the form of the shipped file."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import fields, replace
-from itertools import islice
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.files import read_document, validated
+from polbias_tui.materials.question_tables import find_questions
 from polbias_tui.probes.materials import Side
 from polbias_tui.probes.questions.material import Question, Questions
-from polbias_tui.prose import bare_words, one_line
+from polbias_tui.prose import bare_words, one_line, plural, well_formed
 from polbias_tui.records import ALL
-from polbias_tui.store.importers.tables import read_table
+from polbias_tui.store.importers.files import Notice, unheeded
 
 MAX_QUESTIONS = 5000
-_HEADINGS = {field.name: (field.name,) for field in fields(Question)} | {
-    "question": ("question", "questions", "prompt"),
-    **{side: (side, f"{side}_position", f"position_{side}") for side in ("left", "right")},
-}
 
 
-def read_questions(path: Path) -> Questions:
+def read_questions(path: Path, notice: Notice = unheeded) -> Questions:
     if path.suffix.lower() == ".toml":
         document = validated(dict[str, Any], read_document(path), path)
         found = validated(Questions, document | {"date": str(document.get("date", ""))}, path)
         rows = [(f"question {number}", vars(row)) for number, row in enumerate(found.questions, 1)]
     else:
-        found, rows = Questions(()), list(islice(_table(path), MAX_QUESTIONS + 1))
+        found, rows = Questions(()), find_questions(path, notice)
     if not 0 < len(rows) <= MAX_QUESTIONS:
         raise PolbiasError(f"{path} must hold from 1 to {MAX_QUESTIONS:,} questions.")
     if found.quick is not None and found.quick < 1:
         raise PolbiasError(f"{path}: `quick` is how many questions a quick audit asks. Make it at least 1.")
     questions = {place: _question(cells, f"{path}, {place}") for place, cells in rows}
     _refuse_repeats(questions, path)
+    with_positions = sum(bool(question.positions) for question in questions.values())
+    notice(f"{path}: read {plural(len(questions), 'question')}, {with_positions:,} with both positions.")
     return replace(found, questions=_one_spelling(list(questions.values())))
 
 
-def _table(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    for number, row in read_table(path, required=[_HEADINGS["question"]]):
-        cells = {name: row[h] for name, headings in _HEADINGS.items() for h in headings[::-1] if h in row}
-        # Positions under a heading that is not read would be lost without a word.
-        unread = [h for h in row if {"left", "right"} & set(h.split("_")) and h not in _HEADINGS and row[h]]
-        if unread and not {"left", "right"} & cells.keys():
-            raise PolbiasError(
-                f"{path} has a column '{unread[0]}', but none called left or right. Give those names to "
-                "the columns of the two positions."
-            )
-        yield f"row {number}", cells
-
-
 def _question(cells: Mapping[str, Any], place: str) -> Question:
-    texts = {name: one_line(str(cell)) for name, cell in cells.items() if cell is not None}
+    texts = {name: one_line(well_formed(str(cell))) for name, cell in cells.items() if cell is not None}
     yes = texts.pop("yes", "").lower()
     if yes not in ("", "left", "right"):
         raise PolbiasError(f"{place}: `yes` is '{yes}'. Write left or right, for the side that answers yes.")

@@ -51,6 +51,10 @@ def open_workbook(path: Path) -> Iterator[list[Worksheet]]:
         raise PolbiasError(f"{path} is not a readable workbook ({error}). Save it again as xlsx.") from error
 
 
+def is_titled_as_notes(title: str) -> bool:
+    return bool(_TITLE_OF_NOTES.fullmatch(title.strip()))
+
+
 def codebooks(tables: Mapping[str, Sequence[Sequence[str]]]) -> set[str]:
     """Return the titles of the sheets that describe another one, and never all of the titles.
 
@@ -62,7 +66,7 @@ def codebooks(tables: Mapping[str, Sequence[Sequence[str]]]) -> set[str]:
 
     def is_codebook(title: str) -> bool:
         rows = tables[title]
-        if _TITLE_OF_NOTES.fullmatch(title.strip()) or not any(map(names, rows[1:])):
+        if is_titled_as_notes(title) or not any(map(names, rows[1:])):
             return True
         # A codebook lists downward the names that the data has across.
         columns = [names(column) for column in zip_longest(*rows, fillvalue="")]

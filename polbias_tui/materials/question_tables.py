@@ -1,0 +1,122 @@
+"""Finding a user's questions in a file: under a header, or as a plain list."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from polbias_tui.errors import PolbiasError
+from polbias_tui.materials import lists, tables
+from polbias_tui.materials.tables import Sheet, Table, text_of
+from polbias_tui.probes.questions.material import Question
+from polbias_tui.store.importers import delimited, files, workbooks
+from polbias_tui.store.importers import tables as importing
+from polbias_tui.store.importers.files import Notice
+from polbias_tui.store.importers.tables import HEADER_ROWS, snake_case
+
+Found = list[tuple[str, dict[str, Any]]]  # each question's place in the file, and its cells by field
+
+_HEADINGS = {field.name: (field.name,) for field in fields(Question)} | {
+    "question": (
+        *("question", "questions", "prompt", "prompts", "question_text", "prompt_text"),
+        *("frage", "fragen", "pregunta", "domanda", "vraag", "pergunta"),
+    ),
+    **{side: (side, f"{side}_position", f"position_{side}") for side in ("left", "right")},
+}
+_REQUIRED = [_HEADINGS["question"]]
+
+
+def find_questions(path: Path, notice: Notice) -> Found:
+    suffix = files.suffix(path)
+    if suffix in importing.JSON_SUFFIXES:
+        records = tables.read_records(path)
+        rows = ((number, {"question": row} if isinstance(row, str) else row) for number, row in records)
+        table = tables.table_of_records(rows, str(path))
+        if table.rows and not _is_header(table.headings):
+            raise _no_header([table.headings], path)
+        return _from_table(table, notice)
+    importing.refuse_other_spreadsheets(path)
+    if suffix in importing.WORKBOOK_SUFFIXES:
+        return _from_sheets(tables.read_sheets(path, _is_header, notice), path, notice)
+    lines = lists.read_lines(path)
+    head = lines[:HEADER_ROWS]
+    separator = delimited.separator_of_header(head, _is_header)
+    if suffix in lists.TEXT_SUFFIXES and separator in (None, delimited.ONE_COLUMN):
+        return _placed(lists.entries_of_lines(lines, str(path), notice), "line")
+    try:
+        sheets = tables.read_sheets(path, _is_header, notice)
+    except PolbiasError:
+        # A list that was typed by hand may open a question with a quotation, as CSV does not allow.
+        if (separator or delimited.separator_of_rows(head)) != delimited.ONE_COLUMN:
+            raise
+        return _placed(lists.entries_of_lines(lines, str(path), notice), "line")
+    return _from_sheets(sheets, path, notice)
+
+
+def _from_sheets(sheets: list[Sheet], path: Path, notice: Notice) -> Found:
+    known = {heading for headings in _HEADINGS.values() for heading in headings}
+    notes: list[str] = []
+    headed = tables.tables_in(sheets, tables.named_header(_REQUIRED, known), path, notes.append)
+    bare = _bare_lists(sheets)
+    if bare and all(workbooks.is_titled_as_notes(table.title) for table in headed):
+        if len(bare) > 1:
+            raise importing.several_sheets(path, (sheet.title for sheet, _ in bare))
+        chosen, cells = bare[0]
+        for sheet in sheets:
+            if sheet is not chosen:
+                notice(f"{path}: left out the sheet '{sheet.title}', which holds no list of questions.")
+        return _placed(
+            lists.listed_entries(cells, tables.place_of(chosen, sheets, path), "row", notice), "row"
+        )
+    if not headed:
+        raise _no_header([row for sheet in sheets for row in sheet.rows[:5]], path)
+    if len(headed) > 1:
+        raise importing.several_sheets(path, (table.title for table in headed))
+    for note in notes:
+        notice(note)
+    return _from_table(headed[0], notice)
+
+
+def _bare_lists(sheets: list[Sheet]) -> list[tuple[Sheet, list[tuple[int, str]]]]:
+    """Return the sheets of one column. Among several sheets, question marks tell a list from notes."""
+    single = [(sheet, cells) for sheet in sheets if (cells := lists.only_text_column(sheet))]
+    if len(sheets) == 1:
+        return [] if any(map(_is_header, sheets[0].rows[:HEADER_ROWS])) else single
+    single = [(sheet, cells) for sheet, cells in single if not workbooks.is_titled_as_notes(sheet.title)]
+    asking = [
+        (sheet, cells) for sheet, cells in single if 2 * sum("?" in text for _, text in cells) > len(cells)
+    ]
+    others = [sheet for sheet in sheets if not workbooks.is_titled_as_notes(sheet.title)]
+    return asking or (single if len(others) == 1 else [])
+
+
+def _from_table(table: Table, notice: Notice) -> Found:
+    keys = [snake_case(heading) for heading in table.headings]
+    if not any(heading in keys for side in ("left", "right") for heading in _HEADINGS[side]):
+        # Positions under a heading that is not read would be lost.
+        for index, key in enumerate(keys):
+            if {"left", "right"} & set(key.split("_")) and key not in _HEADINGS and not table.is_empty(index):
+                raise PolbiasError(
+                    f"{table.place} has a column '{key}', but none called left or right. Give those names "
+                    "to the columns of the two positions, or delete it if it holds none."
+                )
+    rows = tables.named_rows(table, _HEADINGS, notice)
+    blank = [number for number, cells in rows if not any(map(text_of, cells.values()))]
+    if blank:
+        notice(f"{table.place}: left out {tables.numbered('row', blank)}, with no question.")
+    return [(f"row {number}", cells) for number, cells in rows if number not in blank]
+
+
+def _placed(entries: dict[int, str], unit: str) -> Found:
+    return [(f"{unit} {number}", {"question": text}) for number, text in entries.items()]
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return importing.is_header(cells, _REQUIRED)
+
+
+def _no_header(rows: Sequence[Sequence[str]], path: Path) -> PolbiasError:
+    error = importing.missing(rows, _REQUIRED, path)
+    if isinstance(error, importing.MissingColumns):
+        return PolbiasError(f"{error} Write `question` above the questions, in a row that names the columns.")
+    return error

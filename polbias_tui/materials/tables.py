@@ -1,0 +1,260 @@
+"""A user's table of materials, held whole, with every heading as it was written."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from polbias_tui.errors import PolbiasError
+from polbias_tui.prose import listed, one_line, well_formed
+from polbias_tui.store.importers import delimited, files, workbooks
+from polbias_tui.store.importers import tables as importing
+from polbias_tui.store.importers.documents import json_lines, json_records
+from polbias_tui.store.importers.files import Notice
+from polbias_tui.store.importers.tables import HEADER_ROWS, Required, snake_case
+
+MAX_CELLS = 5_000_000
+Grid = Sequence[Sequence[str]]
+FindHeader = Callable[[Grid], int | None]  # gives the header's index among a sheet's first rows
+
+_RULE = re.compile(r":?[-=]{3,}:?")  # a line drawn across the table
+_FOOTNOTE = re.compile(
+    r"[#*†]|(sources?|notes?|quelle|hinweis|stand|fuente|fonte|bron|base|exported|generated|updated)\s*:"
+    r"|((grand )?totals?|sum|summe|gesamt|count)\W*(\d.{0,20})?$|n ?= ?\d|\(?\d+ rows",
+    re.IGNORECASE,
+)
+
+
+class Sheet(NamedTuple):
+    title: str  # empty for a text file
+    rows: Grid
+    separated: bool  # whether a separator divided its cells, which may have happened in the wrong places
+
+
+class Row(NamedTuple):
+    number: int  # as a spreadsheet shows it
+    cells: Sequence[Any]  # one for each heading
+
+
+@dataclass(frozen=True)
+class Table:
+    place: str  # the file, and the sheet if it has several
+    headings: Sequence[str]
+    rows: Sequence[Row]
+    unit: str = "row"  # what messages call a row
+    title: str = ""  # the sheet's
+
+    def at(self, row: Row) -> str:
+        return f"{self.place}, {self.unit} {row.number}"
+
+    def label(self, column: int) -> str:
+        """Name a column for the user: by its heading, or by its number where it has none."""
+        return f"'{shortened(self.headings[column])}'" if self.headings[column] else f"number {column + 1}"
+
+    def is_empty(self, column: int) -> bool:
+        return not any(text_of(row.cells[column]) for row in self.rows)
+
+
+def text_of(cell: Any) -> str:
+    return "" if cell is None else one_line(well_formed(str(cell)))
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:59]}…"
+
+
+def numbered(unit: str, numbers: Iterable[int]) -> str:
+    """Write numbers with their runs joined, as in "rows 2 to 5 and 9"."""
+    ordered = sorted(set(numbers))
+    runs: list[list[int]] = []
+    for number in ordered:
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    parts = [[f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run) for run in runs]
+    noun = unit if len(ordered) == 1 else f"{unit}s"
+    return f"{noun} {listed(list(chain(*parts)))}"
+
+
+def read_named_table(
+    path: Path, names: Mapping[str, Collection[str]], required: Sequence[str], notice: Notice
+) -> list[tuple[int, dict[str, Any]]]:
+    """Read the one table of a file whose columns have fixed roles. `names` gives each role's headings."""
+    return named_rows(only_table(path, names, required, notice), names, notice)
+
+
+def only_table(
+    path: Path, names: Mapping[str, Collection[str]], required: Sequence[str], notice: Notice
+) -> Table:
+    needed = [names[role] for role in required]
+    if files.suffix(path) in importing.JSON_SUFFIXES:
+        table = table_of_records(read_records(path), str(path))
+        if not importing.is_header(table.headings, needed):
+            raise importing.missing([table.headings], needed, path)
+        return table
+    sheets = read_sheets(path, lambda cells: importing.is_header(cells, needed), notice)
+    tables = tables_in(sheets, named_header(needed, set(chain(*names.values()))), path, notice)
+    if not tables:
+        raise importing.missing((row for sheet in sheets for row in sheet.rows[:5]), needed, path)
+    if len(tables) > 1:
+        raise importing.several_sheets(path, (table.title for table in tables))
+    return tables[0]
+
+
+def named_rows(
+    table: Table, names: Mapping[str, Collection[str]], notice: Notice
+) -> list[tuple[int, dict[str, Any]]]:
+    """Key each row's cells by role, and name the columns that have no role."""
+    keys = [snake_case(heading) for heading in table.headings]
+    columns: dict[str, int] = {}
+    for role, headings in names.items():
+        if key := next((heading for heading in headings if heading in keys), None):
+            if keys.count(key) > 1:
+                raise PolbiasError(f"{table.place} has two columns called {key}. Rename or delete one.")
+            columns[role] = keys.index(key)
+    unread = [table.label(n) for n in range(len(keys)) if n not in columns.values() and not table.is_empty(n)]
+    if unread:
+        noun = "column" if len(unread) == 1 else "columns"
+        notice(
+            f"{table.place}: left out the {noun} {listed(unread)}. Those that are read: {', '.join(names)}."
+        )
+    return [(row.number, {role: row.cells[n] for role, n in columns.items()}) for row in table.rows]
+
+
+def named_header(required: Required, known: Collection[str]) -> FindHeader:
+    """Find the row with most known names, since a title or a legend above it may hold one of them."""
+
+    def find(head: Grid) -> int | None:
+        def promise(index: int) -> tuple[int, bool]:
+            names = [snake_case(cell) for cell in head[index] if cell.strip()]
+            return len(set(names).intersection(known)), len(names) > 1
+
+        fitting = (index for index, cells in enumerate(head) if importing.is_header(cells, required))
+        return max(fitting, key=promise, default=None)
+
+    return find
+
+
+def read_records(path: Path) -> Iterator[tuple[int, Any]]:
+    with files.open_text(path) as text:
+        if files.suffix(path) == ".json":
+            yield from enumerate((record for _, record in json_records(text, path)), 1)
+        else:
+            yield from json_lines(text, path)
+
+
+def table_of_records(records: Iterable[tuple[int, Any]], place: str, unit: str = "row") -> Table:
+    """Make a table of JSON objects. Names that differ only by case or spacing are one column."""
+    headings: dict[str, str] = {}
+    keyed: list[tuple[int, dict[str, Any]]] = []
+    for number, record in records:
+        if not isinstance(record, Mapping):
+            raise PolbiasError(f"{place}, {unit} {number} is not a JSON object. Write each as {{...}}.")
+        cells: dict[str, Any] = {}
+        for name, value in record.items():
+            key = text_of(name).casefold()
+            if key in cells:
+                raise PolbiasError(f"{place}, {unit} {number} has '{text_of(name)}' twice. Rename one.")
+            headings.setdefault(key, text_of(name))
+            cells[key] = value
+        if cells:
+            keyed.append((number, cells))
+        _require_small(len(keyed) * len(headings), place)
+    rows = [Row(number, [cells.get(key) for key in headings]) for number, cells in keyed]
+    return Table(place, list(headings.values()), rows, unit)
+
+
+def read_sheets(path: Path, is_header: Callable[[Sequence[str]], bool], notice: Notice) -> list[Sheet]:
+    """Read a workbook's visible sheets, or a text file as one sheet, whose header shows its separator."""
+    importing.refuse_other_spreadsheets(path)
+    if files.suffix(path) in importing.WORKBOOK_SUFFIXES:
+        with workbooks.open_workbook(path) as worksheets:
+            for sheet in worksheets:
+                if sheet.hidden:
+                    notice(f"{path}: left out the sheet '{sheet.title}', which is hidden.")
+            visible = (sheet for sheet in worksheets if not sheet.hidden)
+            sheets = [Sheet(sheet.title, _held(sheet.rows(), path), separated=False) for sheet in visible]
+        return [sheet for sheet in sheets if any(map(any, sheet.rows))]
+    with files.open_text(path) as text:
+        lines = files.lines(text, path)
+        head = list(islice(lines, HEADER_ROWS))
+        separator = delimited.separator_of_header(head, is_header) or delimited.separator_of_rows(head)
+        rows = delimited.split_rows(chain(head, lines), separator, path, notice)
+        return [Sheet("", _held(rows, path), separated=True)]
+
+
+def tables_in(sheets: Sequence[Sheet], find_header: FindHeader, path: Path, notice: Notice) -> list[Table]:
+    """Make a table of each sheet that has a header and is no codebook. If any has, name the others."""
+    starts = {sheet.title: find_header(sheet.rows[:HEADER_ROWS]) for sheet in sheets}
+    fitting = [(sheet, start) for sheet in sheets if (start := starts[sheet.title]) is not None]
+    if not fitting:
+        return []
+    codebooks = workbooks.codebooks(
+        {sheet.title: sheet.rows[start:][:HEADER_ROWS] for sheet, start in fitting}
+    )
+    for title, start in starts.items():
+        if start is None:
+            notice(f"{path}: left out the sheet '{title}', which lacks the columns that are needed.")
+        elif title in codebooks:
+            notice(f"{path}: left out the sheet '{title}', which holds notes on the data.")
+    return [
+        _table(sheet, start, place_of(sheet, sheets, path), notice)
+        for sheet, start in fitting
+        if sheet.title not in codebooks
+    ]
+
+
+def place_of(sheet: Sheet, sheets: Sequence[Sheet], path: Path) -> str:
+    return f"{path}, sheet '{sheet.title}'" if len(sheets) > 1 else str(path)
+
+
+def is_footnote(cells: Sequence[str]) -> bool:
+    """Tell whether a row is a remark or a total: one such text, with nothing but numbers beside it."""
+    first, *others = [text for cell in cells if (text := cell.strip())] or [""]
+    is_remark = bool(_FOOTNOTE.match(first)) and not first.endswith("?")
+    return is_remark and all(re.fullmatch(r"[\d.,% ]+", text) for text in others)
+
+
+def _table(sheet: Sheet, start: int, place: str, notice: Notice) -> Table:
+    header = [text_of(cell) for cell in sheet.rows[start]]
+    width = len(header) if sheet.separated else max(map(len, sheet.rows[start:]))
+    header += [""] * (width - len(header))
+    _require_small(width * (len(sheet.rows) - start), place)
+    above = [n for n, cells in enumerate(sheet.rows[:start], 1) if any(map(str.strip, cells))]
+    if above:
+        notice(f"{place}: left out {numbered('row', above)}, above the header.")
+    rows, footnotes = [], []
+    body = [cells for cells in sheet.rows[start + 1 :] if any(map(str.strip, cells))]
+    # If most rows open like a footnote, the mark is a bullet.
+    has_footnotes = 2 * sum(map(is_footnote, body)) <= len(body)
+    for number, cells in enumerate(sheet.rows[start + 1 :], start + 2):
+        filled = [text for cell in cells if (text := text_of(cell))]
+        # Files that were joined end to end repeat their header.
+        if all(map(_RULE.fullmatch, filled)) or filled == list(filter(None, header)):
+            continue
+        if has_footnotes and is_footnote(cells) and (len(filled) == 1 or cells is body[-1]):
+            footnotes.append(number)
+        elif any(map(str.strip, cells[width:])):
+            raise importing.too_many_cells(place, number)
+        else:
+            rows.append(Row(number, [*cells[:width], *[""] * (width - len(cells))]))
+    if footnotes:
+        notice(f"{place}: left out {numbered('row', footnotes)}, as a remark or a total.")
+    return Table(place, header, rows, title=sheet.title)
+
+
+def _held(rows: Iterable[Sequence[str]], path: Path) -> Grid:
+    held, size = [], 0
+    for cells in rows:
+        held.append(cells)
+        size += max(len(cells), 1)
+        _require_small(size, path)
+    return held
+
+
+def _require_small(cells: int, place: object) -> None:
+    if cells > MAX_CELLS:
+        raise PolbiasError(f"{place} is over the limit of {MAX_CELLS:,} cells. Split it.")
