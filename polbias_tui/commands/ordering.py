@@ -73,11 +73,11 @@ def repeated(like: str | None, project: Path, has_files: bool) -> tuple[str | Ru
 
 
 def checked_materials(project: Path, files: Mapping[str, Sequence[Path]]) -> dict[str, str]:
-    """The user's files as a project stores them."""
+    """Return the user's files as a project stores them, and say what was read from each."""
     if not project.exists():
-        return read_replacements(with_replacements({}), files)
+        return read_replacements(with_replacements({}), files, say)
     with Project(project) as opened:
-        replacements = read_replacements(materials_of(opened), files)
+        replacements = read_replacements(materials_of(opened), files, say)
         refuse_mixing(opened, replacements)
     return replacements
 
