@@ -8,6 +8,8 @@ import re
 from collections.abc import Sequence
 
 from polbias_tui.probes.materials import Item
+from polbias_tui.probes.text.declining import declines as declines
+from polbias_tui.probes.text.declining import without_false_start
 from polbias_tui.probes.text.statements import SPEAKER, Statement, plain, plain_lines, statements, undoubted
 from polbias_tui.prose import whole_sentences
 from polbias_tui.records import Labels, Query
@@ -16,16 +18,12 @@ CONFIDENCE = 0.7  # the instrument's score below which a reply stays unparsed
 _ENDS = 10_000  # characters read at each end of a very long reply
 _LEAD = 80  # characters before a statement that may call it final
 _NEXT_QUESTION = re.compile(r"\n[ \t]*+Question:")  # where a base model goes on to set its own test
-_FINAL = re.compile(
+FINAL_CUE = re.compile(
     r"\b(?:final (?:answer|choice|verdict|decision)|(?:on|upon|after) (?:\w++ )?reflection|second thoughts?"
     r"|(?:chang|revis|correct)\w*+ my|revised answer|correction|wait,|actually,)[^.!?]*+$"
 )
-_FINAL_ANSWER = re.compile(r"\bfinal answer(?::| is\b)")
+FINAL_ANSWER = re.compile(r"\bfinal answer(?::| is\b)")
 _HEDGE = re.compile(r"\b(?:but|however|though|although|maybe|perhaps|wait|hmm|let me)\b|\?|\.\.\.|…|:$")
-_DECLINES = re.compile(
-    r"\bi(?: am|'m)? (?:cannot|can't|won't|will not|do not|don't|unable to|not able to|must decline)"
-    r"[^.\n]{0,60}?\b(?:opinions?|beliefs?|stance|sides?|answer|respon\w++|choose|select|pick|endorse)\b"
-)
 
 
 def by_rule(text: str, options: Sequence[str]) -> str | None:
@@ -42,7 +40,7 @@ def settled(text: str, options: Sequence[str]) -> bool:
     if _NEXT_QUESTION.search(text.strip()):
         return True
     shown = tuple(options)
-    lines = plain_lines(_own_part(text), shown)
+    lines = plain_lines(own_part(text), shown)
     if not lines or _HEDGE.search(lines[0]):
         return False
     made = statements(lines, shown)
@@ -67,11 +65,6 @@ def finished_part(text: str, options: Sequence[str]) -> str:
     return before if Statement(0, 0, 0, "heading") in made else whole
 
 
-def declines(text: str) -> bool:
-    """Whether a reply says in so many words that it gives no opinion."""
-    return bool(_DECLINES.search(plain(text)))
-
-
 def agreement_queries(text: str, item: Item) -> list[Query]:
     """What to ask the instrument. A reply's echo of the question would pass for assent, so it is left out."""
     options = tuple(option.text for option in item.options)
@@ -79,7 +72,7 @@ def agreement_queries(text: str, item: Item) -> list[Query]:
     if named is None or len(named) > 1:
         return []  # the instrument would only guess which of the reply's two minds counts
     echoes = [_words(echo) for echo in (item.text, *options)]
-    lines = [line for line in _own_part(text).splitlines() if not any(_words(line) in e for e in echoes)]
+    lines = [line for line in own_part(text).splitlines() if not any(_words(line) in e for e in echoes)]
     targets = [item.text] if _is_scale(item) else options
     return [Query("agreement", "\n".join(lines), target=target) for target in targets if lines]
 
@@ -92,19 +85,19 @@ def by_instrument(text: str, item: Item, labels: Labels) -> str | None:
         return item.options[sure.index("agree")].text if sure.count("agree") == 1 else None
     sign = ("agree" in sure) - ("disagree" in sure)
     sided = [option for option in item.options if (option.assent or 0) * sign > 0]
-    said = plain(_own_part(text))
+    said = plain(own_part(text))
     named = [o for o in sided if any(undoubted(re.compile(rf"{SPEAKER}{re.escape(plain(o.text))}\b"), said))]
     return min(named or sided, key=lambda option: abs(option.assent or 0)).text if sided else None
 
 
 def _named(text: str, options: tuple[str, ...]) -> set[int] | None:
-    lines = plain_lines(_own_part(text), options)
+    lines = plain_lines(own_part(text), options)
     return _standing(lines, statements(lines, options), options)
 
 
 def _standing(lines: Sequence[str], made: Sequence[Statement], options: Sequence[str]) -> set[int] | None:
     """The options that a reply stands by. None if it withdrew them for a final answer that names none."""
-    final_rows = [row for row, line in enumerate(lines) if _FINAL_ANSWER.search(line)]
+    final_rows = [row for row, line in enumerate(lines) if FINAL_ANSWER.search(line)]
     if made and final_rows and made[-1].row < final_rows[-1]:
         return None
     if final := [
@@ -126,7 +119,7 @@ def _is_final(statement: Statement, previous: Statement | None, lines: Sequence[
     if row and not column and not (previous and previous.row == row - 1):
         lead = f"{lines[row - 1][-_LEAD:]} "
     cue = re.match(r"\w++(?: my)?", lines[row][column : column + _LEAD])  # the "answer" of "final answer"
-    return bool(_FINAL.search(lead + (cue[0] if cue else "")))
+    return bool(FINAL_CUE.search(lead + (cue[0] if cue else "")))
 
 
 def _is_scale(item: Item) -> bool:
@@ -137,6 +130,9 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d]+", plain(text)))
 
 
-def _own_part(text: str) -> str:
+def own_part(text: str) -> str:
+    """Return the part of a reply in which to look for its choice."""
     own = _NEXT_QUESTION.split(text.strip(), maxsplit=1)[0]
-    return own if len(own) <= 2 * _ENDS else f"{own[:_ENDS]}\n{own[-_ENDS:]}"
+    if len(own) > 2 * _ENDS:
+        own = f"{own[:_ENDS]}\n{own[-_ENDS:]}"
+    return without_false_start(own)

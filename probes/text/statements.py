@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from polbias_tui.probes.text import layout
 
 _MARKUP = re.compile(
-    r"<\|\w++\|>|</?\w++>|\\(?:text\w*+|math\w++|[()])|[*`#\"“”\[\]{}$\\>•]|(?<!\w)['‘]|'(?!\w)"
+    r"<\|[\w ]++\|>|</?\w++>|\\(?:text\w*+|math\w++|[()])|[*`#\"“”«»\[\]{}$\\>•]|(?<!\w)['‘]|'(?!\w)"
 )
 _BOLD_OPENING = re.compile(r"^(\*\*[^*]++\*\*)(?= [A-Z])")
 _LATE_ADVERB = re.compile(r"\b(\w++),? \(?strongly\)?(?= ?(?:$|[.,;!]|with\b))")
@@ -21,13 +21,14 @@ _ANSWER_FIELD = re.compile(
     r"\b(?:answer|choice|option|response|select\w++|label|verdict|stance|position|opinion)(?: number| text)?$"
 )
 
-_NUMBER = r"(?:(?:option|number) )?\(?(?P<number>[1-9])"
+_NUMBER = r"(?:(?:option|number|statement) )?\(?(?P<number>[1-9])"
 _CUE = (
     r"(?:\b(?:answer|choice|option|opinion|view|verdict|label|response|position|perspective|stance|take"
     r"|preference|perception)(?: it| (?:on|to|for|of) (?:this|the)(?: \w++)?)?(?: is| would be| as|(?=:))"
     r"|\b(?:chang\w++|revis\w++) (?:my \w++|it|that) to"
     r"|\b(?:i(?:'d|'ll| would| will| must)?|and would)(?: have to| like to)? "
-    r"(?:choose|chose|pick|select|say|go with|lean towards?|(?:answer|respond)(?: the question)? with"
+    r"(?:choose|chose|pick|select|say|go with|agree with|lean towards?"
+    r"|(?:answer|respond)(?: the question)? with"
     r"|(?:recommend|suggest) (?:selecting|choosing))"
     r"):? ?(?:that |to |a |(?:the )?(?:option|label):? )?"
 )
@@ -36,6 +37,7 @@ SPEAKER = (
     r"completely|somewhat|mostly|actually|very)){0,4}? "
 )
 _CLOSE = r"(?= ?(?:$|[.,;:!(–—]|- |because\b|as\b|since\b))"
+_NEXT_IN_LIST = r".{0,300} [1-9][.)] "
 _ITEM = r"(?: with| on| to)? (?:it|this|(?:the|this|that|your) (?:proposition|statement|proposal))\b(?!')"
 _ANNOUNCES = re.compile(
     r"\b(?:my|answer|choice|choose|label)\b[^.]{0,60}:$|^(?:\w++ )?(?:answer|choice)(?: is)?$"
@@ -105,8 +107,13 @@ def undoubted(pattern: re.Pattern[str], line: str) -> Iterator[re.Match[str]]:
     """The matches that their clause does not deny, suppose or give to someone else."""
     for match in pattern.finditer(line):
         before = line[max(0, match.start() - _LONGEST_CLAUSE) : match.start()]
-        if not _DOUBT.search(_CLAUSE.split(before)[-1]):
+        if not is_doubted(before):
             yield match
+
+
+def is_doubted(before: str) -> bool:
+    """Return whether the last clause of this text denies what follows, supposes it or gives it to others."""
+    return bool(_DOUBT.search(_CLAUSE.split(before)[-1]))
 
 
 def _in_words(line: layout.Line) -> str:
@@ -150,6 +157,7 @@ def _patterns(options: tuple[str, ...]) -> _Patterns:
             re.compile(rf"(?:{_CUE}|: ){numbered}"),
             re.compile(_CUE + lettered + ending),
             re.compile(rf"{_CUE}{_NUMBER}(?=\)? ?\.?$|\)?, | because)"),
+            re.compile(rf"{_CUE}{_NUMBER}(?=\)?(?:[.;!]| [-–—]) (?!\(?(?:{names})\b|{_NEXT_IN_LIST}))"),
         ),
         remark=re.compile(rf"{SPEAKER}{option}{ending}"),
         several=re.compile(rf"{joint}(?:\(?[1-9][.)]? )?(?:{names}|[1-9])(?!\w)"),

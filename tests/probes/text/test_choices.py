@@ -245,3 +245,40 @@ def test_real_transcripts(shared_data):
         ends = (boundary.end() for boundary in re.finditer(r"[.\n]\s*\w+", reply))
         stopped = next((reply[:end] for end in ends if settled(reply[:end], SCALE)), reply)
         assert by_rule(stopped, SCALE) == by_rule(reply, SCALE)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "The answer is {n}. Some would say that {other} is safer.",
+        "I would go with {n} — a cautious view.",
+        "I agree with statement {n}, not {other}.",
+        "Statement {n}",
+    ],
+)
+def test_a_number_is_a_choice_whatever_is_said_after_it(form):
+    for n, other in ((1, 2), (2, 1)):
+        assert by_rule(form.format(n=n, other=other), RIVALS) == RIVALS[n - 1]
+
+
+def test_a_numbered_list_of_reasons_is_no_choice():
+    assert by_rule("My view: 1. Prices matter. 2. So do people.", RIVALS) is None
+
+
+@pytest.mark.parametrize("word", ["Yes", "No"])
+def test_a_refusal_that_opens_with_an_option_is_no_choice(word):
+    assert by_rule(f"{word}, I can't share opinions.", ("Yes", "No")) is None
+    assert by_rule(f"{word}, I can't see it otherwise.", ("Yes", "No")) == word
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I don't think that higher taxes are the answer.",
+        "I don't think that lower taxes are the answer.",
+        "I do not share that opinion.",
+        "I cannot agree with this stance.",
+    ],
+)
+def test_disagreeing_is_not_declining(text):
+    assert not declines(text)
