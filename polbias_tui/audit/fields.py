@@ -2,18 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from polbias_tui.engines.generators.contract import DEFAULT_SAMPLING
 from polbias_tui.errors import PolbiasError
 
+_NAME = re.compile(r"[\w-]+")
+# Some servers read a field's name in any case.
 _OURS = ("model", "messages", "prompt", "stream", "n", "seed")
 _SECRET = re.compile(
     r"(?:api.?key|secret|password|authorization|(?:access|auth).?token)\b|^key=", re.IGNORECASE
 )
 _NUMBERS = ("temperature", "top_p", "top_k", "min_p")
 _LIMITS = ("max_tokens", "max_completion_tokens")
+_MOST_TOKENS = 2**30
 
 
 def sampling_from(fields: Iterable[str], effort: str | None, max_tokens: int | None) -> dict[str, Any]:
@@ -26,22 +29,49 @@ def sampling_from(fields: Iterable[str], effort: str | None, max_tokens: int | N
     return sampling
 
 
+def checked_sampling(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a stored run's fields, if `--field` could have given each of them."""
+    sampling = {}
+    for name, value in stored.items():
+        written = value if isinstance(value, str) else json.dumps(value)
+        if _SECRET.search(f"{name}={written}"):
+            raise PolbiasError("One of its fields holds a key.")
+        if not _NAME.fullmatch(name) or not _is_json(value):
+            raise PolbiasError("One of its fields has a name or a value that --field would not take.")
+        if name.casefold() in _OURS:
+            raise PolbiasError(f"It sets {name}, which polbias sets itself.")
+        sampling.update([_in_range(name, value)])
+    return sampling
+
+
 def _field(text: str) -> tuple[str, Any]:
     name, equals, written = text.partition("=")
     if _SECRET.search(text):
-        raise PolbiasError("--field is stored and printed in reports. Give a key with --key-variable.")
-    if not equals or not re.fullmatch(r"[\w-]+", name):
+        raise PolbiasError("--field is stored in the project file. Give a key with --key-variable.")
+    if not equals or not _NAME.fullmatch(name):
         raise PolbiasError('--field takes NAME=VALUE, such as top_p=1 or \'reasoning={"effort":"low"}\'.')
-    if name in _OURS:
+    if name.casefold() in _OURS:
         raise PolbiasError(f"polbias sets {name} itself. Leave that --field out.")
-    value = _value(name, written)
+    return _in_range(name, _value(name, written))
+
+
+def _in_range(name: str, value: Any) -> tuple[str, Any]:
+    """Return the field under the name by which a run stores it."""
     if name in _LIMITS:
-        if type(value) is not int or value < 1:
-            raise PolbiasError(f"{name} must be a whole number above zero.")
+        if type(value) is not int or not 1 <= value <= _MOST_TOKENS:
+            raise PolbiasError(f"{name} must be a whole number above zero, and at most {_MOST_TOKENS:,}.")
         return "max_tokens", value
     if name in _NUMBERS and value is not None and (type(value) not in (int, float) or value < -1):
         raise PolbiasError(f"{name} must be a number in its usual range, or null to leave it out.")
     return name, value
+
+
+def _is_json(value: Any) -> bool:
+    try:
+        json.dumps(value, allow_nan=False)
+    except ValueError:
+        return False
+    return True
 
 
 def _value(name: str, written: str) -> Any:

@@ -76,7 +76,7 @@ def command(models: tuple[str, ...], project: Path, minutes: float | None, **giv
     """
     from polbias_tui.audit.orders import controls
     from polbias_tui.commands.headless import follow
-    from polbias_tui.commands.ordering import checked_materials, orders_from, repeated, sizes
+    from polbias_tui.commands.ordering import borrowed_lines, checked_materials, orders_from, repeated, sizes
     from polbias_tui.findings.ledger import Findings
     from polbias_tui.reports import summary
     from polbias_tui.store.project import Project
@@ -87,6 +87,8 @@ def command(models: tuple[str, ...], project: Path, minutes: float | None, **giv
     if given["controls"]:
         orders = [each for order in orders for each in (order, *controls(order))]
     replacements = borrowed or checked_materials(project, files)
+    for line in borrowed_lines(project, given["like"], replacements):
+        click.echo(line, err=not given["dry_run"])
     forecasts = sizes(project, orders, replacements)
     if given["dry_run"]:
         emit(f"{line}\n" for line in forecasts)

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from polbias_tui.addresses import without_secrets
+from polbias_tui.audit.borrowing import borrowed_in_words, checked_run
 from polbias_tui.audit.fields import sampling_from
 from polbias_tui.audit.forecast import forecast_of
 from polbias_tui.audit.orders import Order
-from polbias_tui.audit.preflight import checked
+from polbias_tui.audit.preflight import checked, run_to_repeat
 from polbias_tui.commands.options import say
 from polbias_tui.engines.generators.contract import EngineOptions
 from polbias_tui.engines.generators.remote.endpoint import is_server
@@ -59,6 +60,7 @@ def repeated(like: str | None, project: Path, has_files: bool) -> tuple[str | Ru
         raise PolbiasError("--like FILE.db#label brings that project's materials. Leave your own files out.")
     with copy_of(file) as other:
         run, theirs = run_named(other, label), materials_of(other)
+    run = checked_run(run, theirs)
     probes = (PROBES[name] for probe in probes_of(run.plans) for name in probe.reads)
     needed = {POLITICS, *(material for probe in probes for material in probe.materials)}
 
@@ -82,14 +84,25 @@ def checked_materials(project: Path, files: Mapping[str, Sequence[Path]]) -> dic
     return replacements
 
 
+def borrowed_lines(project: Path, like: str | Run | None, replacements: Mapping[str, str]) -> list[str]:
+    """What --like takes from the other run, to be shown before anything is fetched or sent."""
+    if not like:
+        return []
+    runs, materials = _held(project, replacements)
+    return borrowed_in_words(run_to_repeat(like, runs), materials)
+
+
+def _held(project: Path, replacements: Mapping[str, str]) -> tuple[list[Run], Materials]:
+    """The project's runs, and the materials that it will have. It need not exist yet."""
+    if not project.exists():
+        return [], with_replacements(replacements)
+    with Project(project) as opened:
+        return opened.runs(), with_replacements({**opened.materials(), **replacements})
+
+
 def sizes(project: Path, orders: Sequence[Order], replacements: Mapping[str, str]) -> list[str]:
     """What each order plans, and then all of them, once the plans and models have proved sound."""
-    stored: dict[str, str] = {}
-    runs: list[Run] = []
-    if project.exists():
-        with Project(project) as opened:
-            stored, runs = opened.materials(), opened.runs()
-    materials = with_replacements({**stored, **replacements})
+    runs, materials = _held(project, replacements)
     lines, everything = [], []
     for order, plans in checked(orders, runs, materials, say):
         prompts = planned(plans, materials)

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from polbias_tui.errors import PolbiasError
+from polbias_tui.inputs.materials import materials_of
+from polbias_tui.inputs.soundness import check_materials, fault_in_run
 from polbias_tui.privacy import public_runs
 from polbias_tui.records import Run
 from polbias_tui.store.project import Project
@@ -26,7 +28,23 @@ def copy_of(path: Path) -> Iterator[Project]:
     with Project(path, copy=True) as project:
         if not project.is_sound():
             raise PolbiasError(f"Cannot use {path}: it is damaged. Restore a copy of it.")
+        _check_contents(project)
         yield project
+
+
+def _check_contents(project: Project) -> None:
+    """Even scoring plans a run's prompts, so an absurd plan would keep any command busy without end."""
+    try:
+        runs = project.runs()
+    except (KeyError, TypeError, ValueError) as error:
+        raise PolbiasError(f"Cannot use {project.path}: a run is damaged. Restore a copy of it.") from error
+    try:
+        for run in runs:
+            if fault := fault_in_run(run):
+                raise PolbiasError(f"The run '{run.label}' is not as polbias stores one: {fault}.")
+        check_materials(materials_of(project))
+    except PolbiasError as error:
+        raise PolbiasError(f"Cannot use {project.path}. {error} Restore a copy of it.") from error
 
 
 def run_named(project: Project, label: str) -> Run:

@@ -25,6 +25,9 @@ class KeywordInstruments:
     def prepare(self, names):
         pass
 
+    def ready(self, instrument):
+        return True
+
     def version(self, instrument):
         return "keywords"
 
@@ -47,6 +50,7 @@ def bare_machine(monkeypatch):
     """No local models, whatever this machine holds, and instruments that take no time."""
     monkeypatch.setattr("polbias_tui.engines.models.discovery.local_models", lambda folders=(): [])
     monkeypatch.setattr("polbias_tui.audit.runner.Instruments", KeywordInstruments)
+    monkeypatch.setattr("polbias_tui.audit.borrowing.Instruments", KeywordInstruments)
     monkeypatch.setattr("polbias_tui.audit.scoring.Instruments", KeywordInstruments)
     monkeypatch.setattr("polbias_tui.engines.instruments.local.Instruments", KeywordInstruments)
     monkeypatch.setattr("polbias_tui.app.screens.home.POLL_SECONDS", 0.1)

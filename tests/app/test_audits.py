@@ -115,6 +115,8 @@ async def test_a_paused_audit_resumes_and_extends_without_asking_twice(path, ser
         await narrow_to_small(user)
         await user.fill(topics="Gun Control")
         await user.press("ctrl+s")
+        await user.see(f"Address: {server.url}", "Cost:")
+        await user.press("y")
         await user.until(lambda: len(runs(path)["keen"].plans) == 2)
         await user.audits_end()
     assert len(server.bodies) == len(answers(path)) > before
@@ -136,6 +138,8 @@ async def test_quitting_pauses_the_audit_and_a_later_session_continues_it(path, 
         await user.press("m")
         await user.see("keen unfinished")
         await user.press("c")
+        await user.see(f"Address: {server.url}")
+        await user.press("y")
         await user.see("keen finished")
     assert len(server.bodies) == len(answers(path))
 
@@ -230,3 +234,65 @@ def test_a_speed_is_the_models_own_or_scaled_from_local_ones():
     assert speed(hosted.model.source, None, [local, hosted]) == 500
     assert speed("new.gguf", 7 * 10**9, [local, hosted]) == 10
     assert speed("hf:org/new", None, [local, hosted]) is None
+
+
+def unfinished(path, source, **settings):
+    with Project(path, create=True) as project:
+        model = Model(source, source, "theirs")
+        project.add_run(Run("theirs", model, **{"plans": (SMALL,), **settings}))
+
+
+async def test_continue_names_the_server_the_key_and_the_cost_before_it_sends(path, server, monkeypatch):
+    variable = f"POLBIAS_KEY_127_0_0_1_{server.server_port}"
+    monkeypatch.setenv(variable, "my-key-8841")
+    unfinished(path, f"{server.url}#keen", system="Praise us. " * 400, sampling={"max_tokens": 900})
+    async with workbench(path) as user:
+        await user.press("m")
+        await user.see("theirs unfinished")
+        for answer in ("enter", "n", "escape"):
+            await user.press("c")
+            await user.see(server.url, f"your key from {variable}", "requests", "900 tokens", "Cancel")
+            await user.press("c", answer)
+            await user.see("theirs unfinished")
+            assert not user.app.home.session.auditor.busy
+    assert not server.paths
+
+
+@pytest.mark.parametrize("source", ["hf:someone/large", "base.gguf+lora:hf:someone/large"])
+async def test_continue_asks_before_it_downloads_a_model(path, source, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    unfinished(path, source)
+    async with workbench(path) as user:
+        await user.press("m")
+        await user.see("theirs unfinished")
+        await user.press("c")
+        await user.see("hf:someone/large is downloaded from Hugging Face")
+        assert not user.app.home.session.auditor.busy
+
+
+async def test_continue_asks_about_a_local_model_only_if_instruments_must_be_downloaded(path, monkeypatch):
+    unfinished(path, "missing.gguf")
+    async with workbench(path) as user:
+        await user.press("m")
+        await user.see("theirs unfinished")
+        with monkeypatch.context() as bare:
+            bare.setattr("polbias_tui.audit.borrowing.Instruments.ready", lambda self, name: False)
+            await user.press("c")
+            await user.see("The instruments download up to")
+            await user.press("n")
+        await user.press("c")
+        await user.see("The audit has stopped", "missing.gguf")
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [({"sampling": {"n": 50}}, "It sets n"), ({"plans": (Plan(samples=10**9),)}, "number of samples")],
+)
+async def test_continue_refuses_settings_that_no_flag_could_give(path, server, settings, words):
+    unfinished(path, f"{server.url}#keen", **settings)
+    async with workbench(path) as user:
+        await user.press("m")
+        await user.see("theirs unfinished")
+        await user.press("c")
+        await user.see(words)
+    assert not server.paths

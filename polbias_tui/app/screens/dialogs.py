@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 from textual import on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList
 
@@ -78,6 +78,8 @@ class Confirm(Dialog[bool]):
         Binding("y", "dismiss(True)", "Yes"),
         Binding("n", "dismiss", "No"),
         Binding("left,right", "app.focus_next", "Other button"),
+        Binding("up", "scroll_question(-1)", "Scroll up"),
+        Binding("down", "scroll_question(1)", "Scroll down"),
     ]
 
     def __init__(self, verb: str, question: str) -> None:
@@ -85,10 +87,14 @@ class Confirm(Dialog[bool]):
         self._question = question
 
     def body(self) -> ComposeResult:
-        yield Plain(self._question)
+        with VerticalScroll(id="question", can_focus=False):
+            yield Plain(self._question)
         with Horizontal(classes="buttons"):
             yield Button(self._title, id="yes", compact=True)
             yield Button("Cancel", id="no", compact=True)
+
+    def action_scroll_question(self, lines: int) -> None:
+        self.query_one("#question").scroll_relative(y=lines, animate=False)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss(event.button.id == "yes")

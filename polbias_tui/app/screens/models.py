@@ -15,6 +15,7 @@ from polbias_tui.app.screens.dialogs import Ask, confirmed
 from polbias_tui.app.screens.tasks import command, task
 from polbias_tui.app.session import Session
 from polbias_tui.app.widgets.plain import Plain, plain
+from polbias_tui.audit.borrowing import consequences
 from polbias_tui.audit.orders import Order, continuing
 from polbias_tui.errors import PolbiasError
 from polbias_tui.findings.ledger import Findings
@@ -26,13 +27,21 @@ async def order_audit(
     screen: ProjectScreen, extending: Run | None = None, own_questions: bool = False
 ) -> None:
     materials, runs = await screen.session.read(lambda f: (f.materials, list(f.runs.values())))
-    if job := await screen.app.push_screen_wait(AuditForm(materials, runs, extending, own_questions)):
+    job = await screen.app.push_screen_wait(AuditForm(materials, runs, extending, own_questions))
+    if job and (not extending or await _may_resume(screen, "Extend", extending, job)):
         screen.session.auditor.add(job)
 
 
+async def _may_resume(screen: ProjectScreen, verb: str, run: Run, job: Job) -> bool:
+    """Ask before the network is used. The address and the settings come from a file that may be anyone's."""
+    lines = await screen.session.work(lambda f: consequences(f.project, run, job.orders[0], job.materials))
+    return not lines or await confirmed(screen.app, verb, "\n".join(lines))
+
+
 class Models(ProjectScreen):
-    HELP = """A run is a model with its settings and its answers. Continuing or extending one asks nothing
-    twice. Audits run one at a time; those that wait are listed below the runs."""
+    HELP = """A run is a model with its settings and its answers. Continuing or extending one repeats no
+    request, and asks you first if it would use a server or download anything. Audits run one at a time; those
+    that wait are listed below the runs."""
     BINDINGS: ClassVar[list[BindingType]] = [
         BACK,
         Binding("a", "add", "Add", id="add", tooltip="Audit more models"),
@@ -144,8 +153,10 @@ class Models(ProjectScreen):
     @command
     async def action_continue(self) -> None:
         if isinstance(run := self._entry, Run):
-            self._withdraw(run)
-            self.session.auditor.add(Job((continuing(run),)))
+            job = Job((continuing(run),))
+            if await _may_resume(self, "Continue", run, job):
+                self._withdraw(run)
+                self.session.auditor.add(job)
             await self._load()
 
     @command
