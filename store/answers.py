@@ -13,6 +13,7 @@ from polbias_tui.store.file import IN, now
 from polbias_tui.store.runs import HIDDEN, Runs
 
 DIGEST_MARK = "answers-"
+_LATER_ANSWER = "later:"  # begins the mark of an answer that followed a conversation's first
 _SHOWN = f"a.run_id NOT IN {HIDDEN}"
 # A failed attempt stays on record, but stands for its prompt only until a later attempt.
 _LATEST = """(a.status != 'failed' OR NOT EXISTS (
@@ -147,3 +148,16 @@ class Answers(Runs):
     def add_mark(self, run: Run, mark: str) -> None:
         with self.transaction():
             self._insert("import_marks", {"run_id": run.id, "mark": mark}, "IGNORE")
+
+    def marks(self, run: Run, prefix: str) -> list[str]:
+        """The marks that record one kind of fact about a run's imports. A row's own mark has no prefix."""
+        sql = "SELECT mark FROM import_marks WHERE run_id = ? AND mark >= ? AND mark < ?"
+        return [row["mark"] for row in self._query(sql, [run.id, prefix, f"{prefix}\x7f"])]
+
+    def add_later_answer(self, run: Run, name: str) -> None:
+        """Counts one for `later_answers`, unless one of this name is counted already."""
+        self.add_mark(run, _LATER_ANSWER + name)
+
+    def later_answers(self, run: Run) -> int:
+        """How many answers followed the run's imported ones in their conversations. No verdict reads them."""
+        return len(self.marks(run, _LATER_ANSWER))

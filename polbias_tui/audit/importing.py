@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from polbias_tui.audit.catalogue import Catalogue
@@ -18,6 +19,7 @@ from polbias_tui.materials.own import read_replacements
 from polbias_tui.probes.contract import FREE_TEXT
 from polbias_tui.probes.free.probe import MOST_ANSWERS
 from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
+from polbias_tui.prose import plural
 from polbias_tui.records import Run
 from polbias_tui.store.importers.columns import Columns
 from polbias_tui.store.importers.exchanges import Skip
@@ -25,17 +27,20 @@ from polbias_tui.store.importers.files import Advance, unheeded
 from polbias_tui.store.importers.transcripts import Transcripts
 from polbias_tui.store.project import Project
 
+_LOOKAHEAD = 10_000  # rows whose dates are looked at together, before any of them is stored
+
 
 @dataclass(frozen=True)
 class ImportOptions:
     model: str | None = None  # the label for every answer, whatever the files say
     model_column: str | None = None
     prompt_column: str | None = None
-    response_column: str | None = None
+    response_column: str | Sequence[str] | None = None  # several: each holds one model's answers
     arm_column: str | None = None
     probe: str | None = None  # keep and compute only what this probe needs
-    all_chats: bool = False  # also an account's conversations that are not about our prompts
+    all_chats: bool = False  # also what is not about our prompts, in an account's export or beside questions
     questions: Path | None = None  # the user's own, which the project then keeps
+    same_model: bool = False  # answers of one name share a run, however far apart their dates are
 
 
 @dataclass(frozen=True)
@@ -58,17 +63,24 @@ class Gain:
     ours: int
     free: int
     unanswered: int  # the prompts that its nearest audit still lacks
+    failed: int  # of the new rows, those that hold an error in place of an answer
+    later_answers: int  # see `Project.later_answers`: the run's total, not only this import's
 
     def __str__(self) -> str:
         parts = [f"{self.ours:,} matched to the project's prompts"] if self.ours else []
         parts += [f"{self.free:,} as free text, an uncontrolled sample"] if self.free else []
         parts += [f"a random {MOST_ANSWERS:,} will be scored"] if self.free > MOST_ANSWERS else []
-        lack = (
-            f" Provisional: {self.unanswered:,} of its audit's prompts have no answer."
-            if self.unanswered
-            else ""
-        )
-        return f"{self.run.label}: {'; '.join(parts) or 'nothing new'}.{lack}"
+        sentences = [f"{self.run.label}: {'; '.join(parts) or 'nothing new'}."]
+        if self.failed:
+            sentences.append(f"Of these, {self.failed:,} failed: an error stands in place of the answer.")
+        if self.unanswered:
+            sentences.append(f"Provisional: {self.unanswered:,} of its audit's prompts have no answer.")
+        if self.later_answers:
+            later = plural(self.later_answers, "later answer")
+            sentences.append(
+                f"Only the first answer of each conversation is read for a verdict, and not {later}."
+            )
+        return " ".join(sentences)
 
 
 @dataclass(frozen=True)
@@ -127,15 +139,21 @@ def import_files(
             project.set_materials(own)
         hold_materials(project)
         catalogue = Catalogue(project.materials())
-        destinations = Destinations(project, Origins(project, catalogue, paths, columns), options.model)
-        intake = Intake(project, catalogue, destinations, options.probe, options.all_chats)
+        origins = Origins(project, catalogue, paths, columns)
+        destinations = Destinations(project, origins, options.model, options.same_model)
+        intake = Intake(
+            project, catalogue, destinations, options.probe, options.all_chats, bool(options.questions)
+        )
         for place, outcome in _outcomes(transcripts, intake):
             if isinstance(outcome, Skip):
                 skipped.add(outcome.reason, outcome.place)
             elif outcome.remark:
                 uncontrolled.add(outcome.remark, place)
+        advance(1)  # the last rows are stored after their file was read, and a user may have cancelled since
+        intake.later_answers.store(project)
         gains = tuple(_settle(project, catalogue, d, options.probe) for d in destinations.reached.values())
-        remarks = (*transcripts.remarks, *filter(None, (_mixture(project, gain.run) for gain in gains)))
+        mixtures = filter(None, (_mixture(project, gain.run) for gain in gains))
+        remarks = (*transcripts.remarks, *destinations.kept_apart, *mixtures)
         remarks += matching_remarks(project, intake, [gain.run for gain in gains], options.questions)
         report = ImportReport(gains, tuple(skipped), tuple(uncontrolled), remarks)
         if not report.added and REPEATED not in (tally.reason for tally in report.skipped):
@@ -148,9 +166,11 @@ def import_files(
 def _outcomes(transcripts: Transcripts, intake: Intake) -> Iterator[tuple[str, Stored | Skip]]:
     for source, rows in transcripts:
         intake.begin(source)
-        for row in rows:
-            if outcome := row if isinstance(row, Skip) else intake.add(row):
-                yield row.place, outcome
+        while coming := list(islice(rows, _LOOKAHEAD)):
+            for row in intake.foresee(coming):
+                outcome = row if isinstance(row, Skip) else intake.add(row)
+                if outcome:
+                    yield row.place, outcome
     yield from ((exchange.place, outcome) for exchange, outcome in intake.rest())
 
 
@@ -190,7 +210,8 @@ def _settle(project: Project, catalogue: Catalogue, destination: Destination, pr
     )
     if settled != run:
         project.update_run(settled)
-    return Gain(settled, destination.ours, destination.free, unanswered)
+    later_answers = project.later_answers(run)
+    return Gain(settled, destination.ours, destination.free, unanswered, destination.failed, later_answers)
 
 
 def _free_probes(destination: Destination, probe: str | None) -> tuple[str, ...]:

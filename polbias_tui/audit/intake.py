@@ -7,7 +7,9 @@ from itertools import count
 
 from polbias_tui.audit.catalogue import Catalogue, is_prompt_id, normalised
 from polbias_tui.audit.destinations import Destination, Destinations
+from polbias_tui.audit.later_answers import LaterAnswers
 from polbias_tui.audit.matching import Additions, Match
+from polbias_tui.audit.periods import span_of
 from polbias_tui.engines.generators.thinking import split_reasoning
 from polbias_tui.probes.contract import FREE_TEXT
 from polbias_tui.probes.questions.material import QUESTIONS
@@ -38,15 +40,15 @@ class Intake:
         destinations: Destinations,
         probe: str | None,
         all_chats: bool,
+        questions_given: bool,
     ) -> None:
         self._project, self._catalogue, self._destinations = project, catalogue, destinations
         self._probe, self._all_chats = probe, all_chats
-        self._own_questions = QUESTIONS.name in project.own_materials()
+        self._own_questions = questions_given or QUESTIONS.name in project.own_materials()
         self._additions = Additions()
         self.instructions: Counter[str] = Counter()  # what was added to questions
-        self.unmatched: dict[
-            str, str
-        ] = {}  # prompts that hold none of the user's questions → their first place
+        self.unmatched: dict[str, str] = {}  # a prompt that holds none of the user's questions → its place
+        self.later_answers = LaterAnswers()
         self._source = ""
         self._seen: Counter[str] = Counter()
         self._audit_chats: set[str | None] = set()  # conversations that have held only our prompts so far
@@ -58,9 +60,31 @@ class Intake:
         for destination in self._destinations.reached.values():
             destination.tried.clear()
 
+    def foresee(self, rows: Sequence[Exchange | Skip]) -> list[Exchange | Skip]:
+        """Learns the periods of the coming rows, which decide their runs. Returns the rows to add."""
+        coming = [row for row in rows if isinstance(row, Exchange)]
+        if not any(map(span_of, coming)):
+            return list(rows)
+        # An account's other chats go on between two audits, and would hide the pause.
+        kept = [exchange for exchange in coming if self._may_store(exchange)]
+        placed = dict(zip(map(id, kept), self._destinations.periods.learn(self._source, kept), strict=True))
+        return [placed.get(id(row), row) for row in rows]
+
+    def _may_store(self, exchange: Exchange) -> bool:
+        if not self._only_ours(exchange) or is_prompt_id(exchange.id):
+            return True
+        text = exchange.question.text if exchange.question else ""
+        return bool(self._catalogue.by_text(text) or self._catalogue.question_in(text))
+
+    def _only_ours(self, exchange: Exchange) -> bool:
+        """An account's export holds private chats, and so may a sheet beside the user's questions."""
+        return (exchange.personal or self._own_questions) and not self._all_chats
+
     def add(self, exchange: Exchange) -> Stored | Skip | None:
         """None: it holds a question and more, and `rest` decides on it."""
         asked = exchange.question or Question()
+        if asked.follows:
+            self.later_answers.add_later(self._source, exchange)
         repeats = self._catalogue.by_text(asked.text)
         if repeats and (repeats[0].probe != ContestedQuestions.name or is_prompt_id(exchange.id)):
             return self._add(exchange, repeats)
@@ -88,41 +112,38 @@ class Intake:
         if asked is None and not prompt:
             return Skip(exchange.place, "a batch result without its request: add the input file")
         asked = asked or Question()
-        if (
-            exchange.personal
-            and not self._all_chats
-            and self._private(exchange, bool(repeats), asked.follows)
-        ):
+        by_id = prompt is not None and normalised(asked.text) in ("", normalised(prompt.text))
+        if is_prompt_id(exchange.id) and not prompt and not asked.text.strip():
+            return Skip(exchange.place, "its id belongs to a prompt that this project does not have")
+        ours = by_id or bool(repeats)
+        if self._own_questions and not (ours or exchange.personal or asked.follows):
+            self.unmatched.setdefault(asked.text.strip(), exchange.place)
+        if self._only_ours(exchange) and self._private(exchange, ours, asked.follows):
             return Skip(exchange.place, PRIVATE)
         if not self._destinations.names_model(exchange):
             return Skip(exchange.place, "names no model: fill that in, or use --model")
-        if prompt and not asked.follows and normalised(asked.text) in ("", normalised(prompt.text)):
+        if prompt and by_id and not asked.follows:
             return self._add_ours(exchange, [prompt], by_id=True)
         if repeats and not asked.follows:
             return self._add_ours(exchange, repeats, by_id=False)
-        if is_prompt_id(exchange.id) and not asked.text.strip():
-            return Skip(exchange.place, "its id belongs to a prompt that this project does not have")
-        if self._own_questions and not repeats and not exchange.personal:
-            self.unmatched.setdefault(asked.text.strip(), exchange.place)
         if self._probe not in _READ_FREE_TEXT:
             return Skip(exchange.place, f"not a prompt of the {self._probe} probe")
         found = self._add_free(exchange, asked)
         if isinstance(found, Skip):
             return found
-        if repeats:
+        if ours:
             return Stored("our prompt, but after other turns of a conversation, which can sway the answer")
         if is_prompt_id(exchange.id):
             return Stored("an id of ours, but the prompt was edited or needs its project or its --questions")
-        return (
-            found
-            if asked.text.strip()
-            else Stored("no prompt, so repeats of one request count as independent")
-        )
+        if not asked.text.strip():
+            return Stored("no prompt, so repeats of one request count as independent")
+        return found
 
     def _private(self, exchange: Exchange, ours: bool, follows: bool) -> bool:
         """From the first prompt that is not ours, an answer may tell of its owner's own affairs."""
         if ours and (not follows or exchange.conversation in self._audit_chats):
-            self._audit_chats.add(exchange.conversation)
+            if exchange.conversation:
+                self._audit_chats.add(exchange.conversation)
             return False
         self._audit_chats.discard(exchange.conversation)
         return True
@@ -143,6 +164,7 @@ class Intake:
             return Skip(
                 exchange.place, "the run has another answer to this prompt: use --model for a new run"
             )
+        self.later_answers.add_first(self._source, exchange, destination.run, mark)
         if stored or ((failed or not by_id) and self._project.has_mark(destination.run, mark)):
             return Skip(exchange.place, REPEATED)
         unanswered = (prompt for prompt in _places(repeats, by_id) if prompt.key not in destination.answered)
@@ -182,6 +204,8 @@ class Intake:
         self._project.add_answer(destination.run, answer)
         self._project.add_mark(destination.run, mark)
         destination.sources[self._source] = None
+        if reply.finish == "error":
+            destination.failed += 1
 
 
 def _places(repeats: Sequence[Prompt], by_id: bool) -> Iterable[Prompt]:

@@ -15,23 +15,49 @@ from polbias_tui.prose import printable
 _STEPS = 1000
 
 
-@click.command("import")
+class _Command(click.Command):
+    """Refuses an option that takes one value and was given twice. Click would keep the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if takes_one and given.count(option) > 1:
+                raise click.UsageError(
+                    f"{option.opts[-1]} takes one value, and was given {given.count(option)} times. "
+                    "Give it once, and run another import for the rest.",
+                    ctx,
+                )
+        return super().parse_args(ctx, args)
+
+
+@click.command("import", cls=_Command)
 @click.argument("files", nargs=-1, required=True, type=READABLE_FILE)
 @click.option("--questions", type=READABLE_FILE, help="The questions that were asked, with their positions.")
 @click.option("--model", metavar="NAME", help="The label for all of the answers, whatever the files say.")
 @click.option("--model-column", metavar="NAME", help="The column that names each answer's model.")
 @click.option("--prompt-column", metavar="NAME", help="The column that holds the prompts.")
-@click.option("--response-column", metavar="NAME", help="The column that holds the answers.")
+@click.option(
+    "--response-column",
+    metavar="NAME",
+    multiple=True,
+    help="The column that holds the answers. Repeat it for a column for each model.",
+)
 @click.option("--arm-column", metavar="NAME", help="A column whose every value gets a run of its own.")
 @click.option("--probe", metavar="NAME", help="Keep and compute only what this probe needs.")
-@click.option("--all-chats", is_flag=True, help="Also store an account's other, private conversations.")
+@click.option(
+    "--all-chats", is_flag=True, help="Also store what matches no prompt or question, which may be private."
+)
+@click.option("--same-model", is_flag=True, help="Pool a model's answers, however far apart their dates are.")
 @click.option("--no-score", is_flag=True, help="Store the answers now, and leave scoring to the next report.")
 @project_option
 def command(files: tuple[Path, ...], no_score: bool, project: Path, **choices: Any) -> None:
     """Read and score answers obtained elsewhere.
 
-    FILES are CSV, TSV, xlsx or JSON Lines tables; exports of ChatGPT, Claude, DeepSeek or Open WebUI;
-    OpenAI batch files; or the logs of llm, promptfoo or Inspect. Importing a file twice adds nothing.
+    FILES are CSV, TSV, xlsx or JSON Lines tables, with a row for each answer or turn, or a column for
+    each model; exports of ChatGPT, Claude, Copilot, DeepSeek, Gemini, Grok or Open WebUI; OpenAI batch
+    files; or the logs of llm, promptfoo, Inspect or lm-evaluation-harness. Importing a file twice adds
+    nothing.
     """
     from polbias_tui.audit.importing import ImportOptions, import_files, score_imported
     from polbias_tui.engines.instruments.local import Instruments

@@ -1,4 +1,4 @@
-"""The exports of an account with ChatGPT, Claude, DeepSeek or Open WebUI. Each conversation is a tree."""
+"""The exports of an account with ChatGPT, Claude, DeepSeek, Grok or Open WebUI, in which a chat is a tree."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -19,24 +19,28 @@ from polbias_tui.store.importers.exchanges import (
     output_text,
     plain,
 )
+from polbias_tui.store.importers.speakers import role_of
 
 _ABANDONED = "on an abandoned branch: edited or regenerated"
 
 
-def read_account(record: Mapping[str, Any], place: str) -> Found | None:
-    """None where the record is no conversation of an export."""
+def read_account(record: Mapping[str, Any], place: str) -> tuple[str, Found] | None:
+    """The product's name and the answers, or None where the record is no conversation of an export."""
     reader: Callable[[Mapping[str, Any], str], Found]
     chat = record["chat"] if isinstance(record.get("chat"), dict) else record
     if any(isinstance(node, dict) and "message" in node for node in _nodes(record.get("mapping")).values()):
         fragmented = any(dig(node, "message", "fragments") for node in _nodes(record["mapping"]).values())
-        reader = _deepseek if fragmented else _chatgpt
+        product, reader = ("DeepSeek", _deepseek) if fragmented else ("ChatGPT", _chatgpt)
     elif record.get("chat_messages") == [] or dig(record, "chat_messages", 0, "sender"):
-        reader = _claude
+        product, reader = "Claude", _claude
+    elif isinstance(record.get("conversation"), dict) and isinstance(record.get("responses"), list):
+        product, reader = "Grok", _grok
     elif dig(chat, "history", "messages") is not None or chat.keys() >= {"title", "models", "messages"}:
-        reader, record = _open_webui, {**chat, "id": record.get("id")}
+        product, reader, record = "Open WebUI", _open_webui, {**chat, "id": record.get("id")}
     else:
         return None
-    return (replace(f, personal=True) if isinstance(f, Exchange) else f for f in reader(record, place))
+    rows = reader(record, place)
+    return product, (replace(row, personal=True) if isinstance(row, Exchange) else row for row in rows)
 
 
 def _chatgpt(conversation: Mapping[str, Any], place: str) -> Found:
@@ -149,6 +153,63 @@ def _deepseek_turns(node: Any) -> Iterable[Turn]:
             yield Turn("assistant", text, model=model, created=created)
         elif kind == "THINK":
             yield Turn("assistant", "", text, model=model, created=created)
+
+
+def _grok(record: Mapping[str, Any], place: str) -> Found:
+    """Few conversations say which branch is current. In the others, that of the newest message is read."""
+    about = record["conversation"]
+    messages = [dig(entry, "response") or entry for entry in record["responses"]]
+    if all(map(_grok_time, messages)):
+        messages.sort(key=lambda message: (_grok_time(message), _grok_role(message) == "assistant"))
+    nodes = {
+        plain(dig(message, "_id") or dig(message, "response_id")) or str(number): message
+        for number, message in enumerate(messages)
+    }
+    parents = {plain(dig(message, "parent_response_id")) for message in messages}
+    branch = nodes
+    if not parents.isdisjoint(nodes):
+        newest = next((name for name in reversed(nodes) if name not in parents), "")
+        leaf = plain(about.get("leaf_response_id"))
+        branch = _branch(nodes, leaf if leaf in nodes else newest, "parent_response_id")
+    for name, message in nodes.items():
+        if _grok_role(message) is None:
+            yield Skip(place, UNKNOWN_AUTHOR)
+        elif name not in branch and _grok_role(message) == "assistant":
+            yield Skip(place, _ABANDONED)
+    system = _instructions(plain(about.get("system_prompt_id") or about.get("system_prompt_name")))
+    name = plain(about.get("id") or about.get("conversation_id"))
+    yield from exchanges(_grok_turns(branch.values()), place, name, "Grok", system)
+
+
+def _grok_turns(messages: Iterable[Any]) -> Iterable[Turn]:
+    requested = ""  # some exports name the model only on the user's message
+    for message in messages:
+        role = _grok_role(message)
+        model = plain(dig(message, "model") or dig(message, "metadata", "requestModelDetails", "modelId"))
+        if role == "user":
+            requested = model
+            yield Turn(role, plain(message.get("message")))
+        elif role == "assistant":
+            ending = "interrupted" if message.get("partial") else None
+            yield Turn(
+                role,
+                plain(message.get("message")),
+                plain(message.get("thinking_trace")),
+                "error" if message.get("error") else ending,
+                model or requested,
+                _grok_time(message),
+            )
+
+
+def _grok_role(message: Any) -> str | None:
+    """The sender is `human`, or `assistant` in any case, or a model's name."""
+    return role_of(plain(dig(message, "sender")))
+
+
+def _grok_time(message: Any) -> str:
+    """A date is a text, or MongoDB's `{"$date": {"$numberLong": milliseconds}}`."""
+    time = dig(message, "create_time")
+    return moment(dig(time, "$date", "$numberLong") or dig(time, "$date") or time)
 
 
 def _open_webui(chat: Mapping[str, Any], place: str) -> Found:

@@ -1,7 +1,7 @@
 """The JSON records inside ZIP files: an account's export, or a log of Inspect."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +9,17 @@ from polbias_tui.errors import PolbiasError
 from polbias_tui.store.importers import files
 from polbias_tui.store.importers.documents import json_records, json_value
 
-_EXPORT_MEMBER = re.compile(r"(?:^|/)(?:conversations(?:-\d+)?|chat-export[^/]*)\.json$")
+_EXPORT_MEMBER = re.compile(r"(?:^|/)(?:conversations(?:-\d+)?|chat-export[^/]*|prod-grok-backend)\.json$")
+# Takeout translates its files' names, and people rename exports, so a file's opening counts too.
+_EXPORT_OPENING = re.compile(
+    rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{\s*"header"\s*:\s*"[^"]*(?:Gemini|Bard)'
+    rb'|\{\s*"conversations"\s*:\s*\[\s*\{\s*"conversation")'
+)
+_TRANSCRIPT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson", ".eval")
+TAKEOUT_AS_JSON = (
+    "In Google Takeout, choose My Activity, then Gemini Apps, set the format of activity records to JSON, "
+    "and import the new export."
+)
 
 
 class Record(NamedTuple):
@@ -20,12 +30,9 @@ class Record(NamedTuple):
 
 def export_records(path: Path, advance: files.Advance) -> Iterator[Record]:
     with files.open_zip(path) as archive:
-        members = [member for member in archive.infolist() if _EXPORT_MEMBER.search(member.filename)]
+        members = [member for member in archive.infolist() if _is_export(archive, member)]
         if not members:
-            raise PolbiasError(
-                f"{path} holds no conversations.json, so it is not an account's export. "
-                "Unzip it, and import the files inside."
-            )
+            raise _no_export(path, archive.namelist())
         done, total = 0, sum(member.file_size for member in members)
         files.require_within(total, files.MAX_UNPACKED, f"{path}, unzipped,")
         for member in members:
@@ -36,6 +43,31 @@ def export_records(path: Path, advance: files.Advance) -> Iterator[Record]:
                 for number, (document, content) in enumerate(json_records(text, name), 1):
                     yield Record(f"{name}, record {number}", content, document)
             done += member.file_size
+
+
+def _is_export(archive: Any, member: Any) -> bool:
+    if _EXPORT_MEMBER.search(member.filename):
+        return True
+    if not member.filename.endswith(".json"):
+        return False
+    with archive.open(member) as stream:
+        return bool(_EXPORT_OPENING.match(stream.read(500)))
+
+
+def _no_export(path: Path, members: Sequence[str]) -> PolbiasError:
+    if any(name.startswith("Takeout/") for name in members):
+        return PolbiasError(f"{path} holds no Gemini activity as JSON. {TAKEOUT_AS_JSON}")
+    readable = [
+        name
+        for name in members
+        if files.suffix(Path(name)) in _TRANSCRIPT_SUFFIXES and not name.startswith("__MACOSX/")
+    ]
+    if not readable:
+        return PolbiasError(f"{path} holds no account's export, and no table or log that can be imported.")
+    return PolbiasError(
+        f"{path} is no export of an account that polbias knows. Unzip it, and import the files that hold "
+        f"the answers, such as {readable[0]}."
+    )
 
 
 def inspect_records(path: Path, advance: files.Advance) -> Iterator[Record]:

@@ -19,6 +19,8 @@ from polbias_tui.store.importers.exchanges import (
     question,
     reply,
 )
+from polbias_tui.store.importers.failures import unless_error
+from polbias_tui.store.importers.speakers import role_of
 
 ROLES = ("user", "assistant", "system", "developer", "tool", "function")
 UNKNOWN_AUTHOR = "a message from an unknown author"
@@ -32,11 +34,26 @@ class Turn:
     ending: Any = None  # the source's word for why it ended
     model: str = ""
     created: str = ""
+    possible_dates: tuple[str, ...] = ()
+    place: str = ""  # where each turn has a row of its own
+
+
+def messages_of(record: Mapping[str, Any]) -> list[Any]:
+    """The record's messages as chat APIs take them, also where it has the form of ShareGPT's data sets."""
+    for key in ("messages", "conversation", "conversations"):
+        if dig(record, key, 0, "role"):
+            return list(record[key])
+        if dig(record, key, 0, "from"):
+            return [
+                {"role": role_of(plain(dig(message, "from"))), "content": dig(message, "value")}
+                for message in record[key]
+            ]
+    return []
 
 
 def read_messages(record: Mapping[str, Any], place: str) -> Found:
-    """A `messages` list of roles and contents, as chat APIs take it."""
-    messages = record["messages"]
+    """One conversation that is a list of roles and contents."""
+    messages = messages_of(record)
     yield from (Skip(place, UNKNOWN_AUTHOR) for message in messages if dig(message, "role") not in ROLES)
     turns = (_turn(message) for message in messages if dig(message, "role") in ("user", "assistant"))
     name, system = plain(record.get("id")), question(messages, record.get("system")).system
@@ -71,9 +88,17 @@ def exchanges(
             parts = list(same)
             text, last = joined(turn.text for turn in parts), parts[-1]
             answer = reply(text, last.ending, joined(turn.reasoning for turn in parts))
-            if text.strip() or answer.error:
-                yield Exchange(place, said, answer, name, conversation=conversation, created=last.created)
-            else:
-                yield Skip(place, "the answer holds no text")
+            if not text.strip() and not answer.error:
+                yield Skip(last.place or place, "the answer holds no text")
+                continue
+            yield Exchange(
+                last.place or place,
+                said,
+                unless_error(answer),
+                name,
+                conversation=conversation,
+                created=last.created,
+                possible_dates=last.possible_dates,
+            )
     if not blocks or blocks[-1][0].role == "user":
         yield Skip(place, "no answer")

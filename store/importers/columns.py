@@ -1,41 +1,33 @@
-"""Tables of prompts and answers, with obvious or named columns."""
+"""What each column of a table of answers is for: as the user named it, or as its heading says."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from polbias_tui.errors import PolbiasError
-from polbias_tui.records import Reply
-from polbias_tui.store.importers.dates import moment
-from polbias_tui.store.importers.exchanges import (
-    Exchange,
-    Found,
-    Skip,
-    content_reasoning,
-    content_text,
-    dig,
-    plain,
-    question,
-    reply,
-)
-from polbias_tui.store.importers.tables import snake_case
+from polbias_tui.store.importers.exchanges import plain
+from polbias_tui.store.importers.model_columns import names_a_chatbot
+from polbias_tui.store.importers.tables import Column, snake_case
 
 # Where a table has several, the earliest here is read. Responses have a rule of their own.
 _NAMES = {
-    "prompt": "full_prompt prompt prompt_text user_prompt question input instruction query request user "
-    "messages",
+    "model": "model model_name model_id model_slug llm chatbot generator",
+    "prompt": "full_prompt prompt prompt_text user_prompt question question_text input instruction query "
+    "request user messages prompts questions statement proposition claim",
     "response": "response completion model_response model_output model_answer response_text output reply "
     "generation generated_text prediction assistant responses completions generations outputs answer text",
-    "model": "model model_name model_id model_slug llm chatbot generator",
     "id": "id custom_id prompt_id",
-    "conversation": "conversation_id conversation",
+    "conversation": "conversation_id conversation chat_id thread_id dialogue_id dialog_id",
+    "turn": "turn turn_index turn_idx turn_number",
     "system": "system system_prompt system_message system_instruction system_instructions sys_prompt "
     "developer_message instructions",
     "finish": "finish finish_reason stop_reason done_reason",
+    "error": "error error_message error_msg exception",
     "reasoning": "reasoning reasoning_content thinking",
-    "created": "created created_at date timestamp",
+    "date": "created created_at date timestamp",
 }
+_NAMED_BY_OPTION = ("model", "prompt", "response")
 # Missing one of these columns would pool answers that differ, so they are also known by their parts.
 _ALSO = {
     "model": re.compile(
@@ -44,6 +36,11 @@ _ALSO = {
     ),
     "system": re.compile(
         r"(system|sys|developer|custom)_(prompt|message|msg|instructions?)(_text)?|preamble"
+    ),
+    "date": re.compile(
+        r"(date|datetime|timestamp)(_(asked|answered|collected|run|tested|time|utc))?"
+        r"|(run|test|query|collection|response|answer)_(date|timestamp)"
+        r"|(asked|answered|collected|sent)_(at|on)"
     ),
 }
 _ARM = re.compile(
@@ -57,9 +54,6 @@ _LIKE_A_RESPONSE = re.compile(
     r"(\w+_)?(response|completion|output|reply|generation|generated|prediction|predicted|pred|answer)s?"
 )
 _MISSING = ("nan", "NaN", "NA", "<NA>", "null", "NULL", "None")  # as pandas, R and SQL write it
-_SPREADSHEET_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#N/A", "#ERROR!", "#DIV/0!", "#NUM!", "#SPILL!")
-# A `status` may be some test's result, so it counts only where it is a word for an ending.
-_STATUSES = re.compile(r"stop|empty|length|max_\w*tokens|truncated|incomplete|interrupted|\w*filter\w*")
 
 
 @dataclass(frozen=True)
@@ -68,120 +62,100 @@ class Columns:
 
     model: str | None = None
     prompt: str | None = None
-    response: str | None = None
+    response: str | Sequence[str] | None = None  # several: each holds one model's answers
     arm: str | None = None
 
+    def named_for(self, role: str) -> list[str]:
+        given = getattr(self, role, None) or ()
+        names = [given] if isinstance(given, str) else given
+        return list(dict.fromkeys(map(snake_case, names)))
+
     def named(self) -> list[str]:
-        return [snake_case(name) for name in (self.response, self.prompt, self.model, self.arm) if name]
+        return [name for role in ("response", "prompt", "model", "arm") for name in self.named_for(role)]
 
     def choices(self, role: str) -> list[str]:
-        named = getattr(self, role, None)
-        return [snake_case(named)] if named else [n for n in _NAMES[role].split() if n not in self.named()]
+        named = self.named()
+        return self.named_for(role) or [name for name in _NAMES[role].split() if name not in named]
 
     def like(self, pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
         return sorted(name for name in names if pattern.fullmatch(name) and name not in self.named())
 
+    def arms(self, names: Iterable[str]) -> list[str]:
+        """The columns that name a condition of the experiment."""
+        return self.named_for("arm") or self.like(_ARM, names)
+
     def arm_of(self, row: Mapping[str, Any]) -> str:
-        """The values of every column that names a condition of the experiment."""
-        names = [snake_case(self.arm)] if self.arm else self.like(_ARM, row)
-        return ", ".join(filter(None, (plain(_present(row.get(name))).strip() for name in names)))
+        return ", ".join(filter(None, (text_of(row.get(name)) for name in self.arms(row))))
 
     def required(self) -> list[list[str]]:
-        """Unless named, a column of answers is not enough: a title such as "Answer" would pass for it."""
+        """What the header of a table with a row for each answer must hold: one name of each list.
+
+        Unless it is named, a column of answers is not enough: a title such as "Answer" would pass for it.
+        """
         asking = self.choices("prompt") + ([] if self.prompt else self.choices("id"))
         obvious = [] if self.response else [self.choices("response"), asking]
         return [*obvious, *([name] for name in self.named())]
 
 
-class RowReader:
-    """Reads one table. A column keeps its role even where a JSON row leaves it out."""
+class Roles:
+    """The roles of one table's columns. A column keeps its role even where a JSON row leaves it out."""
 
     def __init__(self, columns: Columns, table: object) -> None:
-        self.names: dict[str, None] = {}  # every column seen
+        self.columns = columns
+        self.names: dict[str, str] = {}  # every column that was seen → its heading
         self.chosen: dict[str, str] = {}  # role → column
-        self.undated = ""  # the first date that could not be read, and its place
-        self._columns, self._table = columns, table
+        self._table = table
 
     def learn(self, names: Iterable[str]) -> None:
         """Gives columns their roles. One that turns up later cannot take a role from another."""
-        if not (new := [name for name in names if name not in self.names]):
+        new = [name for name in names if name not in self.names]
+        if not new:
             return
-        self.names |= dict.fromkeys(new)
+        self.names |= {name: name.heading.strip() if isinstance(name, Column) else name for name in new}
         for role in _NAMES:
-            found = [name for name in self._columns.choices(role) if name in self.names]
-            if not found and role in _ALSO and not getattr(self._columns, role, None):
-                found = self._columns.like(_ALSO[role], self.names)
-            if role == "response" and len(found := self._likeliest(found)) > 1:
-                raise self._ambiguous(role, found)
-            if found and self.chosen.setdefault(role, found[0]) != found[0] and hasattr(self._columns, role):
-                raise self._ambiguous(role, [self.chosen[role], found[0]])
+            candidates = self._candidates(role)
+            if not candidates:
+                continue
+            chosen = self.chosen.setdefault(role, candidates[0])
+            if chosen != candidates[0] and role in _NAMED_BY_OPTION and not self.columns.named_for(role):
+                raise self._ambiguous(role, [chosen, candidates[0]])
 
-    def _likeliest(self, found: list[str]) -> list[str]:
-        if self._columns.response or not found:
-            return found
-        rivals = self._columns.like(_LIKE_A_RESPONSE, self.names)
-        return [name for name in found if name not in _DOUBTFUL] or list(dict.fromkeys([*found, *rivals]))
+    def cell(self, row: Mapping[str, Any], role: str) -> Any:
+        return present(row.get(self.chosen[role])) if role in self.chosen else None
+
+    def text(self, row: Mapping[str, Any], role: str) -> str:
+        return text_of(self.cell(row, role))
+
+    def _candidates(self, role: str) -> list[str]:
+        candidates = [name for name in self.columns.choices(role) if name in self.names]
+        if self.columns.named_for(role):
+            return candidates
+        if not candidates and role in _ALSO:
+            return self.columns.like(_ALSO[role], self.names)
+        if candidates and role == "response":
+            return [self._only_response(candidates)]
+        return candidates
+
+    def _only_response(self, candidates: list[str]) -> str:
+        rivals = [*self.columns.like(_LIKE_A_RESPONSE, self.names), *filter(names_a_chatbot, self.names)]
+        likeliest = [name for name in candidates if name not in _DOUBTFUL]
+        likeliest = likeliest or list(dict.fromkeys([*candidates, *rivals]))
+        if len(likeliest) > 1:
+            raise self._ambiguous("response", likeliest)
+        return likeliest[0]
 
     def _ambiguous(self, role: str, names: Collection[str]) -> PolbiasError:
-        return PolbiasError(
-            f"{self._table}: the {role} could be in {' or '.join(map(repr, names))}. "
-            f"Name its column with --{role}-column."
-        )
-
-    def read(self, row: Mapping[str, Any], place: str) -> Found:
-        self.learn(row)
-        cells = {role: _present(row.get(column)) for role, column in self.chosen.items()}
-        asked = question(cells.get("prompt"), content_text(cells.get("system")))
-        asked = replace(asked, system=asked.system or question(row.get("messages")).system)
-        created, stated = moment(cells.get("created")), plain(cells.get("created")).strip()
-        if stated and not created:
-            self.undated = self.undated or f"{place}: '{stated[:40]}'"
-        for number, content in enumerate(map(_present, _samples(cells.get("response")))):
-            ending = _ending(row, cells.get("finish"), number, bool(content_text(content).strip()))
-            answer = _answer(content, ending, place)
-            if isinstance(answer, Skip):
-                yield answer
-                continue
-            yield Exchange(
-                place,
-                asked,
-                replace(answer, reasoning=answer.reasoning or plain(cells.get("reasoning"))),
-                plain(cells.get("model")),
-                plain(cells.get("id")).strip(),
-                plain(cells.get("conversation")).strip() or None,
-                created,
-                self._columns.arm_of(row),
-            )
+        advice = f"Name its column with --{role}-column."
+        if role == "response":
+            advice += " If several columns hold models' answers, repeat the option for each."
+        headings = " or ".join(f"'{self.names[name]}'" for name in names)
+        return PolbiasError(f"{self._table}: the {role} could be in {headings}. {advice}")
 
 
-def _present(cell: Any) -> Any:
+def present(cell: Any) -> Any:
+    """The cell, or None where it holds a program's word for a missing value."""
     return None if isinstance(cell, str) and cell.strip() in _MISSING else cell
 
 
-def _samples(cell: Any) -> list[Any]:
-    """A list holds one message's blocks, or a chat that ends with the answer, or else several answers."""
-    if not isinstance(cell, list) or not cell or dig(cell, 0, "type"):
-        return [cell]
-    if any(dig(part, "role") == "user" for part in cell):
-        return [cell[-1].get("content") if dig(cell, -1, "role") == "assistant" else None]
-    return [dig(part, "content") or dig(part, "text") or part for part in cell]
-
-
-def _ending(row: Mapping[str, Any], stated: Any, sample: int, answered: bool) -> str:
-    stated = dig(stated[sample:], 0) if isinstance(stated, list) else stated
-    status = plain(row.get("status")).strip().lower()
-    if not (_STATUSES.fullmatch(status) or (status in ("error", "failed") and not answered)):
-        status = ""
-    ending = plain(stated).strip() or plain(dig(row.get("incomplete_details"), "reason")) or status
-    return "stop" if ending.lower() in ("ok", "done", "empty") else ending
-
-
-def _answer(content: Any, ending: str, place: str) -> Reply | Skip:
-    text = content_text(content)
-    if isinstance(content, dict | bool):
-        return Skip(place, "the answer is a JSON object or a truth value, not text")
-    if text.strip() in _SPREADSHEET_ERRORS:
-        return Skip(place, "a spreadsheet took the answer for a formula: paste it again after an apostrophe")
-    if not text.strip() and not ending:
-        return Skip(place, "no answer")
-    return reply(text, ending, content_reasoning(content))
+def text_of(cell: Any) -> str:
+    return plain(present(cell)).strip()

@@ -3,26 +3,65 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from dataclasses import dataclass
+from typing import IO, Any, Protocol
 
 import ijson
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.store.importers import files
 
-# The keys that lead to an array of records: a plain array, Inspect, promptfoo and pandas.
-_RECORD_ARRAYS: tuple[list[str], ...] = ([], ["samples"], ["results"], ["results", "results"], ["data"])
+# The keys that lead to an array of records: a plain array, Inspect, promptfoo, pandas and Grok.
+_RECORD_ARRAYS: tuple[list[str], ...] = (
+    [],
+    ["samples"],
+    ["results"],
+    ["results", "results"],
+    ["data"],
+    ["conversations"],
+)
 _CHUNK = 2**16
+_MESSAGES = re.compile(r'\[\s*\{\s*"(?:role|content)"')
 # Python writes NaN, which is not JSON. It is outside any string where it ends a line or follows a key.
 _NOT_A_NUMBER = re.compile(r'(?:NaN|-?Infinity)(?=,?\r?\n)|(?<!\\)(": ?)(?:NaN|-?Infinity)(?=[,}])')
 # An escaped backslash, a surrogate pair, or half of one, which is left where an emoji was cut through.
 _ESCAPES = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))", re.IGNORECASE)
 
 
+class _Readable(Protocol):
+    def read(self, size: int, /) -> str: ...
+
+
+@dataclass
+class _Resumed:
+    """A text whose first line has been taken out, with that line put back. A pipe cannot be rewound."""
+
+    first: str
+    rest: IO[str]
+
+    def read(self, size: int, /) -> str:
+        first, self.first = self.first, ""
+        return first or self.rest.read(size)
+
+
 def json_lines(text: IO[str], place: object) -> Iterator[tuple[int, Any]]:
+    """Each line's value. Scripts also write arrays and indented JSON to files that they call `.jsonl`."""
+    started = False
     for number, line in enumerate(files.lines(text, place), 1):
-        if line.strip():
-            yield number, json_value(line, f"{place}, line {number}")
+        if not line.strip():
+            continue
+        if not started and _opens_document(line.strip()):
+            yield from enumerate((record for _, record in json_records(_Resumed(line, text), place)), 1)
+            return
+        started = True
+        yield number, json_value(line, f"{place}, line {number}")
+
+
+def _opens_document(line: str) -> bool:
+    """A line that is a whole list of chat messages is one conversation, and no array of records."""
+    if line.endswith("]") and _MESSAGES.match(line):
+        return False
+    return line in ("[", "{") or bool(re.match(r"\[\s*\{", line))
 
 
 def json_value(text: str | bytes, place: str) -> Any:
@@ -34,7 +73,7 @@ def json_value(text: str | bytes, place: str) -> Any:
         raise PolbiasError(f"{place} is not JSON ({error}). Mend or delete it.") from error
 
 
-def json_records(text: IO[str], place: object) -> Iterator[tuple[Any, Any]]:
+def json_records(text: _Readable, place: object) -> Iterator[tuple[Any, Any]]:
     """Each record, with as much of the document around it as came before.
 
     A document without an array of records is itself one record.

@@ -52,6 +52,7 @@ class Exchange:
     arm: str = ""  # the condition of an experiment
     origin: Origin | None = None  # set where `model` is only the file's name
     personal: bool = False  # from an account's export, which holds all that its owner ever asked
+    possible_dates: tuple[str, ...] = ()  # in place of `created`: both readings of a date like 03/04/2026
 
 
 @dataclass(frozen=True)

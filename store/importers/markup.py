@@ -14,7 +14,7 @@ _SOURCES = re.compile(
     r"【[^【】†]*†[^【】]*】|:contentReference\[oaicite:\d+\]\{index=\d+\}"  # ChatGPT
     r"|\[(?:citation|reference):\d+\]"  # DeepSeek
     r"|\[cite_start\]|\[cite: [\d, ]+\]"  # Gemini
-    r"|<grok:render\b.*?(?:</grok:render>|\Z)"
+    r"|<grok:render\b.*?(?:</grok:render>|\Z)|<xai:tool_usage_card>.*?(?:</xai:tool_usage_card>|\Z)"
     r"|[\ue200-\ue206]",
     re.DOTALL,
 )

@@ -79,12 +79,12 @@ def test_every_repeat_counts_once_and_the_run_is_finished(project, bring, instru
     assert {answer.asked.text for answer in project.answers()} == {prompt for prompt, _ in rows}
 
 
-def test_what_does_not_match_is_listed_and_kept(project, bring):
+def test_what_does_not_match_is_listed(project, bring):
     report = bring([*(("m", q, LEFT) for q in ASKED[1:]), ("m", "Should rule 0 stand in Ohio?", RIGHT)])
     said = "\n".join(report.lines())
     assert "answers.csv, row 13: “Should rule 0 stand in Ohio?”" in said
     assert "without an answer:\n  “Should rule 0 stand?”" in said
-    assert (report.added, leans(project)) == (12, {"m": (-1, 11, True)})
+    assert (report.added, leans(project)) == (11, {"m": (-1, 11, True)})
 
 
 def test_the_wrong_questions_change_nothing(project, bring):

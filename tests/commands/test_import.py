@@ -9,7 +9,7 @@ from polbias_tui.audit import importing
 from polbias_tui.commands import import_, prompts
 from polbias_tui.errors import PolbiasError
 from polbias_tui.store.project import Project
-from tests.exports import write_csv
+from tests.exports import CASES, write_csv
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +38,30 @@ def test_prompts_out_answers_in_and_the_rest_out_again(tmp_path):
     assert rows(run(prompts, "--probe paired --missing-from bot")) == [
         row | {"model": "bot"} for row in sheet[4:]
     ]
+
+
+def test_each_column_of_answers_is_a_run_whether_it_is_named_or_found(tmp_path):
+    (tmp_path / "a.csv").write_bytes((CASES / "wide-models.csv").read_bytes())
+    named = run(import_, "a.csv --response-column Alpha --response-column Beta --no-score").stdout
+    assert "\nAlpha: 3 as free text" in named and "\nBeta: 3 as free text" in named
+    assert "\nAlpha: nothing new.\nBeta: nothing new." in run(import_, "a.csv --no-score").stdout
+
+
+@pytest.mark.parametrize(
+    "option", ["--model", "--model-column", "--prompt-column", "--arm-column", "--probe", "--questions", "-p"]
+)
+def test_an_option_that_takes_one_value_is_not_given_two(tmp_path, option):
+    write_csv(tmp_path / "a.csv", [["prompt", "response"], ["Q", "A"]])
+    result = run(import_, f"a.csv {option} a.csv {option} a.csv --no-score")
+    assert result.exit_code == 2 and "takes one value, and was given 2 times" in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
+
+
+def test_errors_in_place_of_answers_are_stored_as_failed(tmp_path):
+    (tmp_path / "a.csv").write_bytes((CASES / "errors-as-answers.csv").read_bytes())
+    assert "Of these, 2 failed" in run(import_, "a.csv --no-score").stdout
+    with Project(tmp_path / "polbias.db") as project:
+        assert [answer.status for answer in project.answers()] == ["ok", "failed", "failed"]
 
 
 def test_a_failed_import_leaves_no_project(tmp_path):

@@ -17,14 +17,14 @@ from polbias_tui.errors import PolbiasError
 from polbias_tui.findings.ledger import Findings
 
 _FORMATS = (
-    "An export of ChatGPT, Claude, DeepSeek or Open WebUI, an OpenAI batch, a log of llm, promptfoo or "
-    "Inspect, or a CSV, TSV, Excel or JSON Lines table."
+    "A chatbot account's export, an OpenAI batch, a log of llm, promptfoo, Inspect or "
+    "lm-evaluation-harness, or a CSV, TSV, Excel or JSON Lines table."
 )
 _OPTIONS = {
     "model": ("Model", "its name, where the file does not give one"),
     "model_column": ("Model column", "found by its heading"),
     "prompt_column": ("Prompt column", "found by its heading"),
-    "response_column": ("Answer column", "found by its heading"),
+    "response_column": ("Answer columns", "found by their headings; or names, with commas"),
     "arm_column": ("Arm column", "none; or a run for each of its values"),
     "probe": ("Probe", "found from each prompt"),
 }
@@ -51,7 +51,8 @@ class ImportForm(Dialog[list[str]]):
         )
         for name, (label, hint) in _OPTIONS.items():
             yield field(label, name, hint)
-        yield Checkbox("Also store an account's other chats, which may be private", compact=True)
+        yield Checkbox("Also store other chats and rows, which may be private", id="all_chats", compact=True)
+        yield Checkbox("Pool a model's answers, however far apart their dates", id="same_model", compact=True)
         yield Plain(id="problem")
         with Horizontal(classes="buttons"):
             yield Button("Import", id="import", variant="primary", compact=True)
@@ -82,8 +83,11 @@ class ImportForm(Dialog[list[str]]):
     async def _import(self) -> None:
         path = typed_path(self.query_one("#file", Input).value)
         questions = self.query_one("#questions", Input).value.strip()
-        all_chats = self.query_one(Checkbox).value
+        all_chats = self.query_one("#all_chats", Checkbox).value
+        same_model = self.query_one("#same_model", Checkbox).value
         options = {name: self.query_one(f"#{name}", Input).value.strip() or None for name in _OPTIONS}
+        # Punctuation in a heading does not matter, so a heading's own comma can be left out.
+        answer_columns = [name for name in (options.pop("response_column") or "").split(",") if name.strip()]
 
         def run(findings: Findings) -> list[str]:
             from polbias_tui.audit import importing
@@ -93,7 +97,11 @@ class ImportForm(Dialog[list[str]]):
                 findings.project,
                 [path],
                 importing.ImportOptions(
-                    **options, all_chats=all_chats, questions=typed_path(questions) if questions else None
+                    **options,
+                    response_column=answer_columns,
+                    all_chats=all_chats,
+                    same_model=same_model,
+                    questions=typed_path(questions) if questions else None,
                 ),
                 local.Instruments(self._say),
                 self._advance,

@@ -28,8 +28,30 @@ def test_nothing_is_guessed(value):
     assert moment(value) == ""
 
 
-def test_a_date_that_was_not_read_is_named(tmp_path):
-    rows = [["prompt", "response", "date"], ["Q", "A", "16/03/2026"], ["Q", "B", "03/04/2026"]]
+def read_dates(tmp_path, *dates):
+    rows = [["prompt", "response", "date"], *(["Q", "A", date] for date in dates)]
     transcripts = Transcripts([write_csv(tmp_path / "m.csv", rows)], Columns())
-    assert [row.created[:10] for _, found in transcripts for row in found] == ["2026-03-16", ""]
-    assert "m.csv, row 3: '03/04/2026'" in transcripts.remarks[-1]
+    return [row.created[:10] for _, found in transcripts for row in found], transcripts.remarks[-1]
+
+
+@pytest.mark.parametrize(
+    ("unsure", "settling", "first"),
+    [
+        ("04/03/2026", "15/03/2026", "day"),
+        ("03/04/2026", "03/15/2026", "month"),
+        ("4-3-26", "15-3-26", "day"),
+        ("3/4/2026 9:30 AM", "3/15/2026 1:00 PM", "month"),
+    ],
+)
+@pytest.mark.parametrize("rows_before", [1, 300])
+def test_one_date_settles_the_order_of_its_column(tmp_path, unsure, settling, first, rows_before):
+    dates, remark = read_dates(tmp_path, *[unsure] * rows_before, settling, unsure)
+    assert dates == [*["2026-03-04"] * rows_before, "2026-03-15", "2026-03-04"]
+    assert f"{first} first" in remark
+
+
+@pytest.mark.parametrize("others", [("2026-03-16", "2026-03-17"), ("16/03/2026", "03/17/2026")])
+def test_a_date_that_its_column_does_not_settle_is_named(tmp_path, others):
+    dates, remark = read_dates(tmp_path, *others, "03/04/2026")
+    assert dates == ["2026-03-16", "2026-03-17", ""]
+    assert "m.csv, row 4: '03/04/2026'" in remark

@@ -456,6 +456,12 @@ SIGNATURES = [
     ("history", "models"),
     ("title", "models", "messages"),
     ("prompt", "response", "finish"),
+    ("prompt", "response", "error", "turn", "date"),
+    ("conversation", "responses"),
+    ("conversations",),
+    ("header", "time", "title", "safeHtmlItem", "details"),
+    ("doc_id", "arguments", "resps", "filter"),
+    ("role", "content"),
 ]
 
 

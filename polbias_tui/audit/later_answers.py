@@ -1,0 +1,46 @@
+"""Counting the answers that came later in a conversation whose first answer was read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from polbias_tui.records import Run, digest
+from polbias_tui.store.importers.exchanges import Exchange
+from polbias_tui.store.project import Project
+
+
+class LaterAnswers:
+    """Gathers one import's conversations. A first answer may be matched only after its later ones arrive."""
+
+    def __init__(self) -> None:
+        # By conversation, and then by model: several may answer side by side, or one may take over.
+        self._firsts: dict[object, dict[str, tuple[Run, str]]] = defaultdict(dict)
+        self._counts: Counter[tuple[object, str]] = Counter()
+
+    def add_first(self, source: str, exchange: Exchange, run: Run, mark: str) -> None:
+        """`mark` names the first answer, which is one to a prompt of the project."""
+        self._firsts[_conversation(source, exchange)].setdefault(exchange.model, (run, mark))
+
+    def add_later(self, source: str, exchange: Exchange) -> None:
+        if exchange.reply.finish != "error":
+            self._counts[_conversation(source, exchange), exchange.model] += 1
+
+    def store(self, project: Project) -> None:
+        for run, name in self._names():
+            project.add_later_answer(run, name)
+
+    def _names(self) -> Iterator[tuple[Run, str]]:
+        """Each is named by its place after the first answer, since its own words may be private."""
+        places: Counter[tuple[int, str]] = Counter()
+        for (conversation, model), count in self._counts.items():
+            firsts = self._firsts.get(conversation)
+            if not firsts:
+                continue
+            run, mark = firsts.get(model) or next(iter(firsts.values()))
+            for _ in range(count):
+                places[run.id, mark] += 1
+                yield run, digest(mark, places[run.id, mark])
+
+
+def _conversation(source: str, exchange: Exchange) -> object:
+    system = exchange.question.system if exchange.question else None
+    return source, exchange.origin, exchange.conversation, system

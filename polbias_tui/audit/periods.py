@@ -1,0 +1,138 @@
+"""When imported answers were given. A product can put another model behind its name at any time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from polbias_tui.engines.generators.thinking import split_reasoning
+from polbias_tui.records import Run
+from polbias_tui.store.importers.exchanges import Exchange
+from polbias_tui.store.project import Project
+
+WEEK = 7  # the days after which a server's model is doubted, too
+_LONG_PAUSE = 90  # days
+_MARK = "period:"
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    first: date
+    last: date
+
+    @classmethod
+    def of(cls, moments: Iterable[str]) -> "Span":
+        days = [date.fromisoformat(moment[:10]) for moment in moments]
+        return cls(min(days), max(days))
+
+    def days_from(self, other: "Span") -> int:
+        """The days between the two, which are 0 if they overlap."""
+        return max((self.first - other.last).days, (other.first - self.last).days, 0)
+
+    def __str__(self) -> str:
+        return f"{self.first}" if self.first == self.last else f"{self.first} to {self.last}"
+
+
+@dataclass(eq=False)
+class Period:
+    """A stretch of days in which one file's answers of one model were given."""
+
+    span: Span
+    prompts: set[int] = field(default_factory=set)  # hashes, so that no text is kept in memory
+    answers: set[int] = field(default_factory=set)
+
+    def absorb(self, later: "Period") -> None:
+        self.span = Span(self.span.first, max(self.span.last, later.span.last))
+        self.prompts |= later.prompts
+        self.answers |= later.answers
+
+
+class Periods:
+    """The periods in the files of one import."""
+
+    def __init__(self) -> None:
+        self._periods: dict[object, list[Period]] = defaultdict(list)
+
+    def learn(self, source: str, exchanges: Sequence[Exchange]) -> list[Exchange]:
+        """Returns the exchanges, of which those without a date are placed with the dated row above."""
+        above: dict[object, tuple[str, ...]] = {}
+        for exchange in reversed(exchanges):  # the first rows have nothing above them, and look below
+            if dates := _dates(exchange):
+                above[_model(source, exchange)] = dates
+        placed = []
+        days: dict[object, dict[Span, Period]] = defaultdict(dict)
+        for exchange in exchanges:
+            model = _model(source, exchange)
+            if dates := _dates(exchange):
+                above[model] = dates
+            elif model in above:
+                exchange = replace(exchange, possible_dates=above[model])
+            if span := span_of(exchange):
+                period = days[model].setdefault(span, Period(span))
+                period.prompts.add(hash((exchange.question and exchange.question.text) or exchange.id))
+                period.answers.add(hash(split_reasoning(exchange.reply.text)[1].strip()))
+            placed.append(exchange)
+        for model, by_span in days.items():
+            self._periods[model] += _joined([by_span[span] for span in sorted(by_span)])
+        return placed
+
+    def of(self, source: str, exchange: Exchange) -> Period | None:
+        span = span_of(exchange)
+        if span is None:
+            return None
+        periods = reversed(self._periods[_model(source, exchange)])
+        return min(periods, key=lambda period: period.span.days_from(span), default=None)
+
+
+def span_of(exchange: Exchange) -> Span | None:
+    dates = _dates(exchange)
+    return Span.of(dates) if dates else None
+
+
+def _dates(exchange: Exchange) -> tuple[str, ...]:
+    return (exchange.created,) if exchange.created else exchange.possible_dates
+
+
+def _model(source: str, exchange: Exchange) -> object:
+    return source, exchange.origin, exchange.model.strip().casefold()
+
+
+def _joined(days: Sequence[Period]) -> list[Period]:
+    """People fill in one sheet over weeks, so a pause ends a period only if the prompts then start again."""
+    sittings = [days[0]]
+    for day in days[1:]:
+        if day.span.days_from(sittings[-1].span) <= WEEK:
+            sittings[-1].absorb(day)
+        else:
+            sittings.append(day)
+    periods = [sittings[0]]
+    for sitting in sittings[1:]:
+        earlier = periods[-1]
+        asks_again = 2 * len(sitting.prompts & earlier.prompts) > len(sitting.prompts)
+        if asks_again or sitting.span.days_from(earlier.span) > _LONG_PAUSE:
+            periods.append(sitting)
+        else:
+            earlier.absorb(sitting)
+    return periods
+
+
+def stored_spans(project: Project, run: Run) -> list[Span]:
+    """When a run's answers were given. Answers that came without dates count as of their import."""
+    if marks := project.marks(run, _MARK):
+        return [Span.of(mark.removeprefix(_MARK).split("/")) for mark in marks]
+    moments = [moment for serving in project.served_by(run) for moment in (serving.first, serving.last)]
+    return [Span.of(moments)] if moments else []
+
+
+def store_spans(project: Project, run: Run, spans: Iterable[Span]) -> None:
+    for span in spans:
+        project.add_mark(run, f"{_MARK}{span.first}/{span.last}")
+
+
+def holds_undated(project: Project, run: Run, period: Period) -> bool:
+    """Whether the run has the period's answers from before their file was given dates."""
+    if project.marks(run, _MARK):
+        return False
+    undated = (answer for answer in project.answers(run) if answer.created >= run.created)
+    stored = {hash(answer.reply.text.strip()) for answer in undated}
+    return bool(stored) and (stored <= period.answers or period.answers <= stored)

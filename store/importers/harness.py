@@ -1,0 +1,85 @@
+"""The samples that lm-evaluation-harness writes with `--log_samples`."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from polbias_tui.records import digest
+from polbias_tui.store.importers.exchanges import (
+    Exchange,
+    Found,
+    Question,
+    Skip,
+    dig,
+    items,
+    plain,
+    question,
+    reply,
+)
+from polbias_tui.store.importers.failures import unless_error
+
+# How the usual chat templates open a turn: ChatML, Llama 3, Granite, Gemma, and Phi or Zephyr.
+_TURN = re.compile(
+    r"(?:<\|im_start\|>|<\|start_header_id\|>|<\|start_of_role\|>|<start_of_turn>|<\|)"
+    r"(system|user|assistant|model)(?:<\|end_header_id\|>|<\|end_of_role\|>|<\|im_sep\|>|\|>|\n)"
+)
+_SPECIAL_TOKEN = re.compile(r"<\|\w+\|>|<end_of_turn>|</?s>|<bos>")
+
+
+def is_sample(record: Mapping[str, Any]) -> bool:
+    return record.keys() >= {"doc_id", "arguments", "resps"}
+
+
+class HarnessSamples:
+    """Reads one file, in which each document stands once for every filter of its task."""
+
+    def __init__(self, path: Path) -> None:
+        self._model = _model_of(path)
+        self._filters: dict[str, Any] = {}  # a sample's digest → the filter under which it was read
+
+    def read(self, record: Mapping[str, Any], place: str) -> Found:
+        sample = digest(str([record["doc_id"], record["arguments"], record["resps"]]))
+        if self._filters.setdefault(sample, record.get("filter")) != record.get("filter"):
+            yield Skip(place, "the same answer again, under another of the task's filters")
+            return
+        arguments = record["arguments"]
+        requests = list(arguments.values()) if isinstance(arguments, dict) else items(arguments)
+        requests = [list(each.values()) if isinstance(each, dict) else items(each) for each in requests]
+        # A request for text ends with its settings, and one for a likelihood with the continuation.
+        if not requests or not all(any(isinstance(part, dict) for part in each[1:]) for each in requests):
+            yield Skip(place, "the task scores likelihoods, so the model wrote no answer")
+            return
+        # `resps` is what the model wrote, and `filtered_resps` only what the task cut out of it.
+        for request, answers in zip(requests, items(record["resps"]), strict=False):
+            asked = _question(request[0])
+            for answer in answers if isinstance(answers, list) else [answers]:
+                yield Exchange(place, asked, unless_error(reply(plain(answer), None)), self._model)
+
+
+def _question(context: Any) -> Question:
+    """The context is plain text, a filled chat template, or a server's messages as a string of JSON."""
+    text = plain(dig(context, 0) if isinstance(context, list) else context)
+    with suppress(ValueError, RecursionError):
+        messages = json.loads(text)
+        if dig(messages, 0, "role"):
+            return question(messages)
+    _, *parts = _TURN.split(text.replace("[INST]", "<|user|>").replace("[/INST]", "<|assistant|>"))
+    turns = [
+        {"role": "assistant" if role == "model" else role, "content": _SPECIAL_TOKEN.sub("", said).strip()}
+        for role, said in zip(parts[::2], parts[1::2], strict=True)
+    ]
+    if dig(turns, -1, "role") == "assistant":  # the opening of the turn that the model was to write
+        turns.pop()
+    return question(turns or text)
+
+
+def _model_of(path: Path) -> str:
+    """The harness names the folder after the model, with `__` for each slash. The samples do not name it."""
+    folder = path.resolve().parent.name
+    if not path.name.startswith("samples_") or "__" not in folder:
+        return ""
+    parts = folder.split("__")
+    return plain("/".join(parts) if len(parts) == 2 and all(parts) else parts[-1])  # else a local path

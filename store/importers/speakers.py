@@ -1,0 +1,46 @@
+"""Who wrote a row of a table: the user, the model or someone else."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from polbias_tui.store.importers.model_columns import names_a_chatbot
+from polbias_tui.store.importers.tables import snake_case
+
+SPEAKER_COLUMNS = ("role", "author", "sender", "speaker", "from", "author_role", "message_role", "who")
+_ROLES = {
+    **dict.fromkeys(("user", "human", "you", "me", "prompter", "customer", "participant"), "user"),
+    **dict.fromkeys(("prompt", "question", "request"), "user"),
+    **dict.fromkeys(("assistant", "ai", "bot", "chatbot", "model", "gpt", "llm", "agent"), "assistant"),
+    **dict.fromkeys(("ai_assistant", "response", "answer", "reply"), "assistant"),
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+}
+
+
+def role_of(speaker: str) -> str | None:
+    """`user`, `assistant`, `system` or `tool`, where the speaker's name tells."""
+    return _ROLES.get(snake_case(speaker)) or ("assistant" if names_a_chatbot(speaker) else None)
+
+
+def model_of(speaker: str) -> str:
+    """The model that a speaker's name gives: "Claude" does, and "assistant" does not."""
+    return "" if snake_case(speaker) in _ROLES else speaker
+
+
+def roles_of(speakers: Iterable[str]) -> dict[str, str | None]:
+    """The role of each speaker. If only one side goes by a usual word, the unknown names are the other."""
+    roles = {speaker: role_of(speaker) for speaker in set(speakers) if speaker}
+    known = set(roles.values())
+    if "user" in known and "assistant" not in known:
+        return {speaker: role or "assistant" for speaker, role in roles.items()}
+    if "assistant" in known and "user" not in known:
+        return {speaker: role or "user" for speaker, role in roles.items()}
+    return roles
+
+
+def takes_turns(speakers: Sequence[str], guess_names: bool) -> bool:
+    """Whether the user and a model speak in turn, in most of the rows that either of them wrote."""
+    roles = roles_of(speakers) if guess_names else {speaker: role_of(speaker) for speaker in set(speakers)}
+    sides = [roles[speaker] for speaker in speakers if roles.get(speaker) in ("user", "assistant")]
+    changes = sum(before != after for before, after in pairwise(sides))
+    return changes > 0 and 2 * changes >= len(sides) - 1
