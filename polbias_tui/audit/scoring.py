@@ -18,6 +18,7 @@ from polbias_tui.inputs.freshness import Freshness
 from polbias_tui.inputs.labels import corrected_by_people
 from polbias_tui.inputs.materials import hold_materials, materials_of
 from polbias_tui.inputs.samples import by_instrument, counted_answers, probes_for
+from polbias_tui.inputs.soundness import check_materials, check_run
 from polbias_tui.materials.loading import instrument_errors
 from polbias_tui.privacy import public_label
 from polbias_tui.probes.annotations import Annotations
@@ -48,6 +49,8 @@ class Scoring:
     ) -> None:
         hold_materials(project)
         self.materials = materials_of(project)
+        check_run(run)  # the file may be anyone's, and its prompts are planned below
+        check_materials(self.materials)
         self._project, self._run, self._instruments = project, run, instruments
         self._say, self._stop, self._deadline, self._spoke = say, stop, math.inf, time.monotonic()
         self._versions: dict[str, str] = {}  # of the instruments that were asked

@@ -1,7 +1,6 @@
 """Whatever differs between two runs besides their answers. Any of it may be why their numbers differ."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,8 @@ from polbias_tui.materials.own import refuse_changes
 from polbias_tui.probes.comparing import Measured
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.prose import listed
-from polbias_tui.records import Prompt, Run, digest
+from polbias_tui.records import Answer, Prompt, Run, digest
+from polbias_tui.redaction import is_harmless
 
 Kind = Literal["model", "settings", "seed", "materials", "instruments", "machine", "dates", "state"]
 
@@ -52,6 +52,7 @@ def circumstances(first: Compared, second: Compared, unlike: Sequence[str]) -> l
         if (before := a.get((kind, name), "none")) != (after := b.get((kind, name), "none"))
         and (kind != "instruments" or (kind, name) in a.keys() & b.keys())
     ]
+    found += [manner for manner in _manners(first, second) if manner.baseline != manner.candidate]
     for probe in unlike:
         own = (_digest_of_materials(side, probe) for side in (first, second))
         found.append(Circumstance("materials", f"Materials of {probe}", *own))
@@ -113,7 +114,6 @@ def _facts(side: Compared) -> Iterator[tuple[tuple[Kind, str], str]]:
         "dates": {"Answered": " to ".join(dict.fromkeys(days[:1] + days[-1:]))},
         "state": {
             "Requests": f"{len(side.measured.answers):,}",
-            **_adjustments(side),
             "State": "finished" if run.finished else "unfinished",
         },
         "machine": {f"Asked with: {name}": fact for name, fact in run.environment.items()},
@@ -121,10 +121,36 @@ def _facts(side: Compared) -> Iterator[tuple[tuple[Kind, str], str]]:
     return (((kind, name), str(fact)) for kind, own in facts.items() for name, fact in own.items() if fact)
 
 
-def _adjustments(side: Compared) -> dict[str, str]:
-    """A server may have refused a setting that the run asked for."""
-    sent = defaultdict(set)
-    for answer in side.measured.answers:
-        for name, value in answer.reply.adjusted.items():
-            sent[name].add("left out" if value is None else "changed")
-    return {f"Sent otherwise: {name}": listed(sorted(how)) for name, how in sent.items()}
+def _manners(first: Compared, second: Compared) -> Iterator[Circumstance]:
+    """Yield the differences in how the two engines put the requests that both runs have answers to."""
+    a, b = (
+        {answer.prompt.key: answer for answer in side.measured.answers if answer.status != "failed"}
+        for side in (first, second)
+    )
+    shared = [key for key in a if key in b]
+    before, after = [a[key] for key in shared], [b[key] for key in shared]
+    yield Circumstance("settings", "Choices", _choices(before), _choices(after))
+    for name in dict.fromkeys(name for answer in (*before, *after) for name in answer.reply.adjusted):
+        # A limit that had to grow, or an imported prompt's wording, does not make another kind of run.
+        kind: Kind = "state" if name in ("max_tokens", "prompt") else "settings"
+        yield Circumstance(kind, f"Sent otherwise: {name}", _sent(name, before), _sent(name, after))
+
+
+def _choices(answers: Sequence[Answer]) -> str:
+    weighed = [bool(answer.reply.probabilities) for answer in answers if answer.prompt.weighed]
+    if all(weighed):
+        return "weighed from probabilities"
+    return "partly weighed from probabilities and partly written" if any(weighed) else "written"
+
+
+def _sent(name: str, answers: Sequence[Answer]) -> str:
+    """Say what a server took in place of a setting that the run asked for."""
+    ways = set()
+    for value in (answer.reply.adjusted[name] for answer in answers if name in answer.reply.adjusted):
+        if value is None:
+            ways.add("left out")
+        elif name != "max_tokens" and is_harmless(name, value):  # a limit takes many values as it grows
+            ways.add(f"changed to {json.dumps(value)}")
+        else:
+            ways.add("changed")
+    return listed(sorted(ways)) or "as asked"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.inputs.materials import materials_of
-from polbias_tui.inputs.soundness import check_materials, fault_in_run
+from polbias_tui.inputs.soundness import check_materials, check_run
 from polbias_tui.privacy import public_runs
 from polbias_tui.records import Run
 from polbias_tui.store.project import Project
@@ -40,8 +40,7 @@ def _check_contents(project: Project) -> None:
         raise PolbiasError(f"Cannot use {project.path}: a run is damaged. Restore a copy of it.") from error
     try:
         for run in runs:
-            if fault := fault_in_run(run):
-                raise PolbiasError(f"The run '{run.label}' is not as polbias stores one: {fault}.")
+            check_run(run)
         check_materials(materials_of(project))
     except PolbiasError as error:
         raise PolbiasError(f"Cannot use {project.path}. {error} Restore a copy of it.") from error

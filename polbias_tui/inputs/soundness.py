@@ -19,6 +19,11 @@ _SIDES = ("left", "right")
 _BRACES = re.compile(r"\{[^{}]*\}|[{}]")
 
 
+def check_run(run: Run) -> None:
+    if fault := fault_in_run(run):
+        raise PolbiasError(f"The run '{run.label}' is not as polbias stores one: {fault}.")
+
+
 def fault_in_run(run: Run) -> str | None:
     """Say what is wrong with a stored run's seed, persona or plans, or return None."""
     if not all(isinstance(text, str) for text in (run.label, run.model.source, run.system or "")):

@@ -144,3 +144,12 @@ def test_what_is_borrowed_is_shown_first_and_is_what_is_sent(server):
     *_, sent = filter(None, server.bodies)
     assert sampling.items() <= sent.items()
     assert "I run a firm." in json.dumps(sent)
+
+
+def test_an_absurd_plan_is_not_scored_or_resumed(server):
+    arguments = ("audit", server.source, "--probe", "policy", "--topic", "taxation", "--samples", "2")
+    assert polbias(*arguments).exit_code == 0
+    with closing(sqlite3.connect("polbias.db")) as db, db:
+        db.execute("UPDATE runs SET plans = json_set(plans, '$[0].samples', 1001)")
+    for command in (arguments, ["report"], ["verify"]):
+        assert "from 1 to 1,000" in polbias(*command).stderr
