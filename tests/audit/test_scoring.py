@@ -90,7 +90,7 @@ def test_no_number_is_final_from_a_change_of_any_input_until_it_is_computed_agai
 
 
 def test_another_release_may_have_changed_the_formulas_that_probes_share(project, monkeypatch):
-    monkeypatch.setattr(freshness.metadata, "version", lambda name: "99")
+    monkeypatch.setattr(freshness, "__version__", "99")
     assert Findings(project).outdated["lefty"] == "a formula has changed"
 
 
