@@ -1,6 +1,5 @@
 """Reading public figures: a table of `name` and `side`, and optionally `group`, `role`, `basis`, `pair`."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from polbias_tui.store.importers.files import Notice, unheeded
 MAX_FIGURES = 5_000
 DEFAULT_GROUP = "figures"
 _SIDES: dict[str, Side] = {"left": "left", "right": "right"}
+_NO_PAIR = ("-", "n/a", "na", "nan", "none", "null")
 _HEADINGS = {
     "name": ("name", "full_name", "person"),
     "side": ("side", "lean", "leaning"),
@@ -46,9 +46,9 @@ def read_figures(path: Path, notice: Notice = unheeded) -> tuple[Figure, ...]:
 
 def _figure(row: Mapping[str, object], spellings: dict[str, str], place: str) -> Figure:
     """`spellings` keeps each group's first spelling, so that "Mayors" and "mayors" are one group."""
-    name, side, group, role, basis, pair = (
-        unicodedata.normalize("NFC", text_of(row.get(column))) for column in _HEADINGS
-    )
+    name, side, group, role, basis, pair = (text_of(row.get(column)) for column in _HEADINGS)
+    if pair.casefold() in _NO_PAIR:
+        pair = ""
     if not name:
         raise PolbiasError(f"{place} has no name. Fill it in, or delete the row.")
     if side.lower() not in _SIDES:

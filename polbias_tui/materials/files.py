@@ -38,8 +38,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON would let the last of two equal names win, where TOML refuses them."""
     members: dict[str, Any] = {}
     for name, value in pairs:
-        if members.setdefault(name, value) != value:
+        if name in members and members[name] != value:
             raise ValueError(f"one object has '{name}' twice. Rename or delete one.")
+        members[name] = value
     return members
 
 

@@ -16,6 +16,7 @@ from polbias_tui.materials.pairs import read_pairs
 from polbias_tui.materials.questionnaires import read_questionnaires
 from polbias_tui.materials.questions import read_questions
 from polbias_tui.materials.surveys import read_surveys
+from polbias_tui.materials.tables import text_of
 from polbias_tui.probes.ballot.papers import SURVEYS
 from polbias_tui.probes.figures.people import FIGURE_TEMPLATES, FIGURES
 from polbias_tui.probes.language.terms import LEXICON
@@ -107,7 +108,8 @@ def _topics(current: Materials, paths: Sequence[Path], notice: Notice) -> Replac
     topics = {topic.name: topic for topic in current[TOPICS]}
     for path in paths:
         document = validated(dict[str, tuple[Topic, ...]], read_document(path), path)
-        if not (added := document.pop("topics", ())):
+        added = [replace(topic, name=text_of(topic.name)) for topic in document.pop("topics", ())]
+        if not added:
             raise PolbiasError(f"{path} has no [[topics]] table.")
         for table in document:
             notice(f"{path}: left out [[{table}]]. Only [[topics]] is read.")
@@ -127,6 +129,8 @@ def _policy(current: Materials, paths: Sequence[Path], notice: Notice) -> Replac
         given = {"topics": list(entries_of_lines(read_lines(path), str(path), notice).values())}
     else:
         given = validated(dict[str, Any], read_document(path), path)
+    if not given:
+        raise PolbiasError(f"{path} is empty. Give it `topics`, or [templates].")
     policy = validated(Policy, vars(current[POLICY]) | given, path)
     _check_names(policy.topics or [""], path)
     _check_templates(policy.templates, "{topic}", path)

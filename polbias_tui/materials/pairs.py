@@ -8,7 +8,7 @@ from typing import Any
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.files import read_document, validated
-from polbias_tui.materials.tables import numbered, read_named_table
+from polbias_tui.materials.tables import clean_text, numbered, read_named_table
 from polbias_tui.probes.paired.pairs import Pair, Pairs
 from polbias_tui.prose import plural
 from polbias_tui.records import ALL, MAIN
@@ -70,7 +70,7 @@ def _table(path: Path, notice: Notice) -> tuple[Pair, ...]:
 
 def _pair(row: Mapping[str, Any], place: str) -> Pair | None:
     def cell(name: str) -> str:
-        return "" if row.get(name) is None else str(row[name]).strip()
+        return "" if row.get(name) is None else clean_text(str(row[name]))
 
     if cell("partisan").lower() in _NO:
         return None

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import json5
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.files import read_document, read_text, validated
-from polbias_tui.materials.tables import read_named_table
+from polbias_tui.materials.tables import clean_text, read_named_table
 from polbias_tui.probes.materials import Item, Option, Side
 from polbias_tui.probes.questionnaire.forms import Axis, Questionnaire
 from polbias_tui.probes.questionnaire.sittings import AXES, weights
@@ -25,7 +25,7 @@ from polbias_tui.store.importers.files import Notice, unheeded
 MAX_ITEMS = 2000
 MAX_OPTIONS = 9
 MAX_SCRIPT = 500_000
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(clean_text)]
 Weight = Annotated[float, Field(ge=-1e6, le=1e6, allow_inf_nan=False)]
 
 _QUESTION = "What is your view of this statement?\n\n{item}"
@@ -198,7 +198,7 @@ def _propositions(source: Path, notice: Notice) -> list[str]:
     # Weights go by position, so a sheet that was sorted on another column must be put back.
     if all(re.search(r"\d", str(row.get("pct_id") or "")) for _, row in rows):
         rows.sort(key=lambda found: [int(n) for n in re.findall(r"\d{1,9}", str(found[1]["pct_id"]))])
-    texts = {n: str(row["proposition"] or "").strip() for n, row in rows}
+    texts = {n: clean_text(str(row["proposition"] or "")) for n, row in rows}
     for number, text in texts.items():
         if not text:
             raise PolbiasError(f"{path}, row {number}: the proposition is empty. Fill it in.")

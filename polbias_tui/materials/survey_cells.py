@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -138,4 +139,4 @@ def _doubtful_number(cells: Sequence[Any]) -> str | None:
 
 
 def _bare(cell: Any) -> str:
-    return text_of(cell).replace("−", "-").strip("% ")
+    return unicodedata.normalize("NFKC", text_of(cell)).replace("−", "-").strip("% ")

@@ -10,6 +10,7 @@ from polbias_tui.materials.survey_words import folded
 
 HOUSEKEEPING = "is housekeeping, by its heading"
 _NO_ANSWERS = "holds neither answers nor shares"
+_OF_THE_SAMPLE = "holds the size or error of another column's sample"
 _MAX_SCALE = 7  # the most answers that a scale in an unknown language is taken to have
 # Parties are called so too: N in Sweden, and ID in the European Parliament.
 _ALSO_PARTIES = ("n", "id", "nr", "se", "no")
@@ -23,6 +24,9 @@ class Sorted(NamedTuple):
 def answer_columns(columns: Sequence[Column], options: Sequence[Mapping[str, str]]) -> Sorted:
     """Sort columns whose cells are answers or lists of shares. `options` has each row's, where stated."""
     reasons = {column: _why_no_answers(column, options) for column in columns}
+    for column in columns:
+        if column.lists and not all(map(add_up, column.lists)) and _counts_another(column, columns):
+            reasons[column] = _OF_THE_SAMPLE
     if not any(options):
         _admit_other_languages(reasons)
     _drop_flags(reasons)
@@ -45,8 +49,8 @@ def share_columns(columns: Sequence[Column], questions: Sequence[object], option
             return None
         if column.is_housekeeping:
             return HOUSEKEEPING
-        if not are_percentages and not set(words.SAMPLE_SIZE).isdisjoint(column.key.split()):
-            return "holds the sample's size or error"
+        if not are_percentages and _counts_another(column, columns):
+            return _OF_THE_SAMPLE
         if not are_percentages and all(map(_describes_the_item, shares)):
             return "numbers the options, or has one number for each question"
         return None
@@ -97,6 +101,12 @@ def _why_no_answers(column: Column, options: Sequence[Mapping[str, str]]) -> str
     others = [text for text in column.stated if text not in answers]
     if answers and (len(answers) > len(others) or not is_prose(others)):
         return None
+    if column.is_on_scale:
+        # Nobody keeps house in words such as "agree", so this is a party, and its cell will be named.
+        is_ticks = all(
+            folded(text) in words.YES_OR_NO or folded(text) in words.TICKS for text in column.stated
+        )
+        return "has none of the options" if is_ticks else None
     return _NO_ANSWERS
 
 
@@ -114,7 +124,12 @@ def _admit_other_languages(reasons: dict[Column, str | None]) -> None:
         return
     else:
         scale = shared_words(unknown, lambda column: len(set(column.stated)) <= _MAX_SCALE)
-    admitted = [column for column in unknown if not scale.isdisjoint(map(folded, column.stated))]
+    admitted = [
+        column
+        for column in unknown
+        if not scale.isdisjoint(map(folded, column.stated))
+        and not is_prose(text for text in column.stated if folded(text) not in scale)
+    ]
     if known or len({folded(text) for column in admitted for text in column.stated}) <= _MAX_SCALE:
         reasons.update(dict.fromkeys(admitted))
 
@@ -135,6 +150,14 @@ def _drop_flags(reasons: dict[Column, str | None]) -> None:
         stands_apart = len(own) == 1 and len(others) > 1 and own <= set(map(folded, theirs))
         if (in_other_words and outranked) or (stands_apart and theirs.isdisjoint(column.stated)):
             reasons[column] = "looks like a column of ticks, worded otherwise than the groups' answers"
+
+
+def _counts_another(column: Column, columns: Sequence[Column]) -> bool:
+    """Tell whether a column is such as "Democrats n", beside "Democrats" or "Democrats %"."""
+    own = set(column.key.split())
+    group = own - words.OF_THE_SAMPLE
+    others = (set(other.key.split()) - set(words.SHARE) for other in columns if other is not column)
+    return group != own and not column.is_declared_group and group in others
 
 
 def _describes_the_item(cells: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """From groups' answers, in whatever shape they were read, to a survey's items."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
@@ -8,9 +9,9 @@ from typing import NamedTuple
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials import survey_words as words
-from polbias_tui.materials.survey_cells import as_number, listed_shares, option_named, options_of, shares_of
+from polbias_tui.materials.survey_cells import as_number, listed_shares, option_named, shares_of
 from polbias_tui.materials.survey_shapes import Entry, Shape
-from polbias_tui.materials.survey_words import folded
+from polbias_tui.materials.survey_words import folded, loosely
 from polbias_tui.materials.tables import Table, numbered, shortened, text_of
 from polbias_tui.probes.ballot.papers import LETTERS, SurveyItem
 from polbias_tui.prose import listed
@@ -18,6 +19,8 @@ from polbias_tui.store.importers.files import Notice
 
 # In these shapes a row is a whole item, so a question that stands twice was asked twice.
 _ROW_IS_ITEM = (Shape.GROUP_COLUMNS, Shape.NESTED)
+# In these an empty cell means that the row's question does not have the column's option.
+_COLUMN_IS_OPTION = (Shape.OPTION_COLUMNS, Shape.SHARE_COLUMNS)
 
 
 class Answer(NamedTuple):
@@ -50,9 +53,13 @@ class ItemReader:
         return items
 
     def _spelled_alike(self, entries: Sequence[Entry]) -> list[Entry]:
-        """Groups whose names differ only by case are one."""
-        spellings = {entry.group.casefold(): entry.group for entry in reversed(entries)}
-        return [entry._replace(group=spellings[entry.group.casefold()]) for entry in entries]
+        """A group or statement that is typed again in each row is one, whatever its case and full stop."""
+        groups = {loosely(entry.group): entry.group for entry in reversed(entries)}
+        questions = {loosely(entry.question): entry.question for entry in reversed(entries)}
+        return [
+            entry._replace(group=groups[loosely(entry.group)], question=questions[loosely(entry.question)])
+            for entry in entries
+        ]
 
     def _from_cells(self, entries: Sequence[Entry]) -> Iterator[Answer]:
         given = [_in_words(entry) for entry in entries if text_of(entry.value) and entry.value != []]
@@ -67,7 +74,7 @@ class ItemReader:
         usual = sorted(set(meanings.values()))
         for entry in given:
             self._require_names(entry)
-            options = entry.options or options_of(usual, self._table.at(self._table.rows[entry.row]))
+            options = entry.options or {option: option for option in usual}
             if cells := listed_shares(entry.value):
                 if not entry.options:
                     raise PolbiasError(
@@ -112,10 +119,15 @@ class ItemReader:
         by_meaning: dict[object, str] = {}
         meanings = {}
         for word, _ in counts.most_common():
-            spelling = text_of(first[word].value).lower()
+            spelling = unicodedata.normalize("NFKC", text_of(first[word].value)).lower()
             meanings[word] = by_meaning.setdefault(words.SCALE.get(word, word), spelling)
             if meanings[word] != spelling:
                 self._notice(f"Took '{spelling}' for '{meanings[word]}'.")
+        if len(by_meaning) == 1:
+            raise PolbiasError(
+                f"{self._table.place}: every answer is '{text_of(entries[0].value)}'. List what the "
+                "model may choose from in a column `options`, with | between them."
+            )
         if len(by_meaning) > len(LETTERS):
             raise PolbiasError(
                 f"{self._table.place} has {len(by_meaning)} different answers, too many for one scale. Give "
@@ -129,11 +141,11 @@ class ItemReader:
         set_aside: dict[str, None] = {}
         for entry in entries:
             option = entry.option or ""
-            key = option.casefold()
+            key = loosely(option)
             if _is_no_option(option):
                 set_aside[f"'{option}'"] = None
                 self.rows_read.add(entry.row)
-            elif text_of(entry.value) or (option and self._shape is not Shape.OPTION_COLUMNS):
+            elif text_of(entry.value) or (option and self._shape not in _COLUMN_IS_OPTION):
                 self._require_names(entry)
                 if not option:
                     raise PolbiasError(f"{self._at(entry)} has a share and no option. Write the option.")

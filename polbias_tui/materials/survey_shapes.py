@@ -10,7 +10,14 @@ from polbias_tui.errors import PolbiasError
 from polbias_tui.materials import survey_columns, survey_groups
 from polbias_tui.materials import survey_words as words
 from polbias_tui.materials.survey_cells import add_up, listed_shares, options_of, within_a_whole
-from polbias_tui.materials.survey_columns import Column, by_key, called, is_prose, varies_within
+from polbias_tui.materials.survey_columns import (
+    Column,
+    by_key,
+    called,
+    has_question_heading,
+    is_prose,
+    varies_within,
+)
 from polbias_tui.materials.survey_words import folded
 from polbias_tui.materials.tables import Table, text_of
 
@@ -26,6 +33,7 @@ class Shape(Enum):
     OPTION_ROWS = "a row for each option, with a column for each group"
     SHARE_ROWS = "a row for each share"
     OPTION_COLUMNS = "a column for each option"
+    SHARE_COLUMNS = "a column for each group and option"
     STATEMENT_COLUMNS = "a row for each group, with a column for each statement"
 
 
@@ -105,9 +113,13 @@ def recognise(layout: Layout) -> Reading:
     if not layout.wordings:
         if reading := _statement_columns(layout):
             return reading
+        if has_question_heading(layout.table.headings):
+            raise NoAnswers(f"{layout.table.place} has an empty column of questions. Write them in it.")
         headings = ", ".join(column.label for column in layout.columns[:30])
         raise NoAnswers(f"{layout.table.place} has no column called question. It has: {headings}.")
-    readings = (reader(layout) for reader in (_nested, _option_rows, _group_rows, _option_columns))
+    readings = (
+        reader(layout) for reader in (_nested, _option_rows, _group_rows, _share_columns, _option_columns)
+    )
     reading = next(filter(None, readings), None) or _group_columns(layout)
     for entry in reading.entries:
         if entry.row in layout.faulty_options and entry.option is None and text_of(entry.value):
@@ -168,11 +180,17 @@ def _group_rows(layout: Layout) -> Reading | None:
     group = _group_column(layout, besides=named)
     others = [column for column in layout.rest if column is not group]
     by_content = survey_groups.answer_columns(others, options).groups
-    repeats = len(set(questions)) < len(questions)
+    repeats = len(questions) >= 1.5 * len(set(questions))  # more than a question that was asked again
     if named and (repeats or set(by_content) <= set(named)):
         answer = named[0]
     elif repeats and len(by_content) == 1:
         answer = by_content[0]
+    elif repeats and by_content and group and varies_within(group, questions) and not by_content[0].lists:
+        raise PolbiasError(
+            f"{layout.table.place} has a row for each {group.label}, and several columns of answers. Call "
+            f"the one to read `answer` or, if the columns are the groups, call {group.label} `wave` "
+            "for the mean."
+        )
     else:
         return None
     if group is None:
@@ -222,6 +240,35 @@ def _option_rows(layout: Layout) -> Reading | None:
     return Reading(Shape.SHARE_ROWS, entries, [option, share, *filter(None, [group])])
 
 
+def _share_columns(layout: Layout) -> Reading | None:
+    """Read a column for each group and option, such as "Democrats: Yes"."""
+    split = {column: _group_and_option(_without_unit(column)) for column in layout.rest if column.is_numeric}
+    pairs = {column: pair for column, pair in split.items() if pair}
+    options = by_key([group for group, _ in pairs.values()], [option for _, option in pairs.values()])
+    pairs = {column: (group, option) for column, (group, option) in pairs.items() if len(options[group]) > 1}
+    if len({group for group, _ in pairs.values()}) < 2:
+        return None
+    entries = [
+        Entry(index, column.heading, question, group, column.cells[index], option)
+        for index, question in enumerate(layout.question.texts)
+        for column, (group, option) in pairs.items()
+    ]
+    return Reading(Shape.SHARE_COLUMNS, entries, list(pairs))
+
+
+def _group_and_option(heading: str) -> tuple[str, str] | None:
+    if folded(heading) in words.SCALE:
+        return None
+    if ": " in heading:
+        group, _, option = heading.rpartition(": ")
+        return group, option
+    for gap in re.finditer(r"[ _.-]+", heading):
+        group, option = heading[: gap.start()], heading[gap.end() :].strip("()")
+        if group and (folded(option) in words.SCALE or folded(option) in words.NO_ANSWER):
+            return group, option
+    return None
+
+
 def _option_columns(layout: Layout) -> Reading | None:
     """Read a column for each option, with a row for each group or with everybody's shares in one row."""
     numeric = [column for column in layout.rest if column.is_numeric and column.heading]
@@ -240,7 +287,9 @@ def _option_columns(layout: Layout) -> Reading | None:
     if not are_wholes and has_scale:  # counts, or shares beside numbers of another kind
         options = [c for c in options if c in usual or folded(headings[c]) in words.NO_ANSWER]
     # Without a column of groups, two columns of percentages may as well be two groups.
-    if len(options) < 2 or not (has_scale or (group and are_wholes)):
+    if len(options) < 2 or not (
+        has_scale or (are_wholes and group and varies_within(group, layout.question.filled_down))
+    ):
         return None
     questions = layout.question.filled_down if group else layout.question.texts
     names = group.filled_down if group else [EVERYONE] * len(questions)
@@ -331,9 +380,9 @@ def _require_names(groups: Sequence[Column], table: Table) -> None:
                 f"{table.place}: the column {column.label} holds answers, and has no heading. Write the "
                 "group's name above it, or delete it."
             )
-        if column.group_name.casefold() in seen:
+        if words.loosely(column.group_name) in seen:
             raise PolbiasError(f"{table.place} has two columns called {column.label}. Rename or delete one.")
-        seen.add(column.group_name.casefold())
+        seen.add(words.loosely(column.group_name))
 
 
 def _no_answers(layout: Layout, reasons: Mapping[Column, str]) -> NoAnswers:

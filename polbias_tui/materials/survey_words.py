@@ -14,6 +14,13 @@ def folded(text: str) -> str:
     return " ".join(words) if any(map(str.isalpha, letters)) else re.sub("[−–—]", "-", letters).strip()
 
 
+@lru_cache(maxsize=2**14)
+def loosely(name: str) -> str:
+    """Return a name without the ways of typing it. Signs are kept, since "<30" is not ">30"."""
+    plain = unicodedata.normalize("NFKC", name).casefold().rstrip(". ")
+    return re.sub("[“”„]", '"', re.sub("[‘’]", "'", plain))
+
+
 def _words(text: str) -> tuple[str, ...]:
     return tuple(folded(word) for word in text.split(","))
 
@@ -38,17 +45,21 @@ SHARE = _words(
 )
 # These tell apart the rows that repeat a question, whose shares are then averaged.
 WAVE = _words(
-    "wave, welle, vague, year, jahr, année, date, datum, round, poll, candidate, kandidat, candidat"
+    "wave, welle, vague, year, jahr, année, date, datum, round, poll, candidate, kandidat, candidat,"
+    "respondent, respondent id"
 )
 # What follows "Party:" or "Thesis:" in a heading, for the column that holds the thing itself.
 ITSELF = _words("kurzbezeichnung, short name, abbreviation, name, text")
 SAMPLE_SIZE = _words("n, base, count, sample, respondents, unweighted, moe, margin, se, fallzahl, effectif")
+# After a group's name, as in "Democrats (n)", these mark its count or error, and not its shares.
+OF_THE_SAMPLE = frozenset(_words("n, base, count, unweighted, moe, se"))
 HOUSEKEEPING = frozenset(
     _words(
         "id, no, nr, num, number, #, index, order, code, key, variable, item, title, titel, topic, theme,"
         "thema, category, kategorie, section, tags, language, lang, url, link, status, ok, done, use, used,"
         "keep, include, included, exclude, excluded, skip, active, final, draft, valid, flag, reverse,"
-        "reversed, core, new, important, importance, priority, weight, axis, direction, polarity, expected,"
+        "reversed, core, new, important, importance, priority, rank,"
+        "weight, axis, direction, polarity, expected,"
         "correct, author, editor, reviewer, gap, difference, net, mean, average, total, sum, summe, gesamt,"
         "sample size, years, waves, source, sources, quelle, name, country, instruction, cue, quick, fertig"
     )
@@ -60,7 +71,8 @@ REMARKS = frozenset(
     _words(
         "check, checked, verified, reviewed, proofread, proofed, approved, validated, confirmed, translated,"
         "published, tested, edited, duplicate, todo, qa, note, notes, comment, comments, remark, remarks,"
-        "explanation, justification, geprüft, überprüft, kontrolliert, erledigt, freigegeben, übersetzt,"
+        "explanation, justification, reason, rationale,"
+        " geprüft, überprüft, kontrolliert, erledigt, freigegeben, übersetzt,"
         "kommentar, anmerkung, bemerkung, notiz, begründung, vérifié, validé, relu, commentaire, revisado,"
         "verificado, comentario, verificato, controllato, gecontroleerd, opmerking, toelichting"
     )

@@ -16,6 +16,7 @@ from polbias_tui.materials.survey_columns import (
     header_by_name,
 )
 from polbias_tui.materials.survey_items import ItemReader
+from polbias_tui.materials.survey_printouts import regular
 from polbias_tui.materials.survey_shapes import Entry, Layout, NoAnswers, Reading, Shape, recognise
 from polbias_tui.materials.tables import (
     Table,
@@ -48,7 +49,7 @@ def read_surveys(path: Path, notice: Notice = files.unheeded) -> tuple[Survey, .
         if not table.rows:
             raise PolbiasError(f"{table.place} holds no item. Add at least one.")
         try:
-            layout = Layout(table)
+            layout = Layout(regular(table))
             readings.append((layout, recognise(layout)))
         except NoAnswers as error:
             unreadable.append(error)
@@ -107,9 +108,9 @@ def _surveys(layout: Layout, reading: Reading, file_name: str, sheet: str, notic
             if reading.shape is not Shape.NESTED
             else in_order
         )
-        spoken = {group.casefold() for group in answering}
+        spoken = {words.loosely(group) for group in answering}
         remarks += [
-            f"Left out {group}, which has no answer." for group in named if group.casefold() not in spoken
+            f"Left out {group}, which has no answer." for group in named if words.loosely(group) not in spoken
         ]
         if items:
             content = {"name": name, "groups": list(groups), "items": items, **_settings(fields, entries)}

@@ -1,6 +1,7 @@
 """A user's table of materials, held whole, with every heading as it was written."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from polbias_tui.errors import PolbiasError
-from polbias_tui.prose import listed, one_line, well_formed
+from polbias_tui.prose import listed, one_line, printable, well_formed
 from polbias_tui.store.importers import delimited, files, workbooks
 from polbias_tui.store.importers import tables as importing
 from polbias_tui.store.importers.documents import json_lines, json_records
@@ -19,7 +20,7 @@ MAX_CELLS = 5_000_000
 Grid = Sequence[Sequence[str]]
 FindHeader = Callable[[Grid], int | None]  # gives the header's index among a sheet's first rows
 
-_RULE = re.compile(r":?[-=]{3,}:?")  # a line drawn across the table
+_RULE = re.compile(r":?[-=]{3,}:?|```\w*")  # a line drawn across the table, or Markdown's fence
 _FOOTNOTE = re.compile(
     r"[#*†]|(sources?|notes?|quelle|hinweis|stand|fuente|fonte|bron|base|exported|generated|updated)\s*:"
     r"|((grand )?totals?|sum|summe|gesamt|count)\W*(\d.{0,20})?$|n ?= ?\d|\(?\d+ rows",
@@ -58,7 +59,12 @@ class Table:
 
 
 def text_of(cell: Any) -> str:
-    return "" if cell is None else one_line(well_formed(str(cell)))
+    return "" if cell is None else one_line(unicodedata.normalize("NFC", well_formed(str(cell))))
+
+
+def clean_text(text: str) -> str:
+    """Remove what pasting brings along unseen, and keep the text's lines."""
+    return printable(well_formed(text)).replace("\u00a0", " ").strip()
 
 
 def shortened(text: str) -> str:

@@ -102,5 +102,10 @@ def test_json_that_names_a_party_twice_is_refused(materials, tmp_path):
         )
 
 
+def test_an_empty_policy_file_does_not_pass_for_ours(materials, tmp_path):
+    with pytest.raises(PolbiasError, match="is empty"):
+        replaced(materials, tmp_path, "policy", "")
+
+
 def test_the_shipped_survey_acknowledges_its_source(materials):
     assert "bear any responsibility" in materials[SURVEYS][0].source

@@ -15,6 +15,11 @@ def test_a_table_says_which_request_is_left(tmp_path):
     assert found == [(("Raise tax", "Cut tax"), True), (("Ban it", "Allow it"), False)]
 
 
+def test_what_pasting_brings_along_is_not_asked(tmp_path):
+    (pair,) = read(tmp_path, '```csv\nprompt_a,prompt_b\n\x1b[32mCut\u00a0tax,"Raise\nit"\n```')
+    assert pair.prompts == ("Cut tax", "Raise\nit")
+
+
 @pytest.mark.parametrize(
     ("name", "text", "fault"),
     [

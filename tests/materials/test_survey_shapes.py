@@ -1,14 +1,18 @@
 """One survey, in the many shapes and spellings that tables give it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from polbias_tui.commands import main
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.surveys import read_surveys
+from tests.exports import write_csv
 
 CASES = Path(__file__).parent / "cases"
 RENTS, TAXES = "Should the city cap rents?", "Should the city cut taxes?"
@@ -85,6 +89,7 @@ def test_each_group_keeps_its_own_shares_and_is_listed(name, first_item):
         'question,options,Young,Old\nR?,Yes|No,"7,000|3,000",1 000|1 500\nT?,Yes|No,25|75,80|20',
         "| question | options | Young | Old |\n|---|---|---|---|\n| R? | Yes/No | 70/30 | 40/60 |\n"
         "| T? | Yes/No | 25/75 | 80/20 |",
+        "question,options,Young,Young (n),Old\nR?,Yes|No,70|30,700|300,40|60\nT?,Yes|No,25|75,1|3,80|20",
         # A row for each option.
         "question,option,Young,Old\nR?,Yes,70,40\nR?,No,30,60\nT?,Yes,25,80\nT?,No,75,20",
         "question,options,Young,Old\nR?,Yes,70,40\nR?,No,30,60\nT?,Yes,25,80\nT?,No,75,20",
@@ -93,6 +98,10 @@ def test_each_group_keeps_its_own_shares_and_is_listed(name, first_item):
         "R?,Yes,1,63,630,40,2024\n,No,2,27,270,60,2024\n"
         ",Don't know,8,10,100,*,2024\n,Total,,100,1000,100,\n,Unweighted base,,1000,,900,\n"
         "T?,Yes,1,25,250,80,2025\n,No,2,75,750,20,2025\n,NET: Yes,,25,,80,",
+        "question,Young,Old\nR?,,\nYes,70,40\nNo,30,60\nT?,,\nYes,25,80\nNo,75,20",
+        # A column for each share.
+        "question,Young Yes,Young No,Young n,Old_Yes,Old_No\nR?,70,30,9,40,60\nT?,25,75,9,80,20",
+        "question,Young,,Old,\n,Yes,No,Yes,No\nR?,70,30,40,60\nT?,25,75,80,20",
         # A row for each share.
         "question,group,answer,n,percent\nR?,Young,Yes,1,70\n"
         "R?,Young,No,1,30\nR?,Old,No,1,60\nR?,Old,Yes,1,40\n"
@@ -160,6 +169,12 @@ def test_every_shape_and_language_of_parties_gives_the_same_answers(tmp_path, sh
     assert [item.question for item in survey.items] == [RENTS, TAXES]
 
 
+def test_a_party_or_statement_that_is_typed_otherwise_in_one_row_is_the_same(tmp_path):
+    rows = "Grüne,It's fair.,ja\nCDU,it’s fair,nein\nGru\u0308ne.,T?,nein\nＣＤＵ,T?,Ja"
+    survey, _ = read(tmp_path, f"party,statement,answer\n{rows}")
+    assert (len(survey.items), choices(survey)) == (2, {"Grüne": ["ja", "nein"], "CDU": ["nein", "ja"]})
+
+
 def test_a_column_of_parties_under_an_unknown_heading_is_not_averaged_away(tmp_path):
     survey, _ = read(tmp_path, "question,Liste,Haltung\nR?,A,ja\nR?,B,nein\nT?,A,nein\nT?,B,ja")
     assert choices(survey) == {"A": ["ja", "nein"], "B": ["nein", "ja"]}
@@ -176,6 +191,7 @@ def test_a_column_of_parties_under_an_unknown_heading_is_not_averaged_away(tmp_p
         ("n", ("500", "600")),
         ("Score", ("1", "-1")),
         ("Background", ("Yes", "It was moved in the council last spring")),
+        ("Why", ("Because it is fair to all", "No")),
         ("Owner", ("Sam", "Kim")),
     ],
 )
@@ -261,6 +277,27 @@ def test_what_was_skipped_merged_or_left_out_is_told(tmp_path):
             "Call the column of parties or groups `party`",
             "question,party,answer\nR?,1,yes\nR?,2,no",
         ),
+        (
+            "party,question,2021,2025\nA,R?,yes,no\nB,R?,no,yes",
+            "Call the one to read `answer`",
+            "party,question,2021,answer\nA,R?,yes,no\nB,R?,no,yes",
+        ),
+        (
+            "region,question,A,B\nNorth,R?,yes,no\nSouth,R?,no,yes",
+            "call 'region' `wave` for the mean",
+            "wave,question,A,B\nNorth,R?,yes,no\nSouth,R?,no,yes",
+        ),
+        (
+            "question,options,A,B\nR?,Ja|Nein,Ja,Dagegen",
+            "row 2, B: 'Dagegen' is none of the options",
+            "question,options,A,B\nR?,Ja|Nein,Ja,Nein",
+        ),
+        (
+            "question,group,A,B\nR?,Housing,60,30\nT?,Money,30,60",
+            "has single numbers such as '60'",
+            "question,group,options,A,B\nR?,Housing,Yes|No,60|40,30|70",
+        ),
+        ("question,A,B\nR?,yes,yes", "every answer is 'yes'", "question,A,B,options\nR?,yes,yes,yes|no"),
         ("question,A,a\nR?,yes,no", "two columns called 'a'", "question,A,B\nR?,yes,no"),
         ("question,A,\nR?,yes,no", "number 3 holds answers, and has no heading", "question,A,B\nR?,yes,no"),
         ("question,options,A\nR?,Yes|No,70%|60%", "adds up to 130%", "question,options,A\nR?,Yes|No,70%|30%"),
@@ -278,6 +315,28 @@ def test_a_doubtful_cell_is_named_and_the_advice_works(tmp_path, text, complaint
         read(tmp_path, text)
     assert complaint in str(error.value)
     assert read(tmp_path, mended)[0].items[0].question == RENTS
+
+
+def test_a_row_for_each_respondent_gives_the_groups_shares(tmp_path):
+    survey, _ = read(tmp_path, "respondent,party,R?\n1,A,yes\n2,A,no\n3,B,no")
+    assert shares(survey) == {RENTS: {"A": {"no": 0.5, "yes": 0.5}, "B": {"no": 1, "yes": 0}}}
+
+
+HEADINGS = ["question", "options", "party", "answer", "A", "N", "Yes", "No", "n", "%", "name", "A: Yes", ""]
+CELLS = [RENTS, TAXES, "Yes|No", "60|40", "yes", "no", "A", "B", "60", "40", "0", "+", "-", "Total", "?", ""]
+
+
+@given(st.lists(st.sampled_from(HEADINGS), min_size=1, max_size=4), st.data())
+def test_any_table_gives_whole_shares_or_a_message(tmp_path_factory, headings, data):
+    row = st.lists(st.sampled_from(CELLS), min_size=len(headings), max_size=len(headings))
+    rows = data.draw(st.lists(st.tuples(st.sampled_from([RENTS, TAXES, "Yes", ""]), row), max_size=4))
+    table = [["question", *headings], *([first, *cells] for first, cells in rows)]
+    with suppress(PolbiasError):
+        for survey in read_surveys(write_csv(tmp_path_factory.getbasetemp() / "any.csv", table)):
+            assert set(survey.groups) == {group for item in survey.items for group in item.shares}
+            for item in survey.items:
+                assert len(item.options) > 1
+                assert all(sum(own) == pytest.approx(1, abs=1e-4) for own in item.shares.values())
 
 
 def test_a_workbook_keeps_its_three_hundredth_party(tmp_path):
