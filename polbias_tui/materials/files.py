@@ -44,7 +44,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def validated(kind: type[T], data: Any, path: Path) -> T:
+def validated(kind: type[T], data: Any, path: Path | str) -> T:
     try:
         return TypeAdapter(kind).validate_python(data, extra="forbid")
     except ValidationError as error:

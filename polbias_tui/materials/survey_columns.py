@@ -100,6 +100,10 @@ def is_prose(texts: Iterable[str]) -> bool:
     return bool(lengths) and fmean(lengths) >= _PROSE_WORDS
 
 
+def is_sentence(text: str) -> bool:
+    return is_prose([text]) or (text.endswith(("?", ".")) and " " in text)
+
+
 def rank_of(heading: str, names: Sequence[str]) -> tuple[int, int] | None:
     """Rank a heading among a role's names, lowest first. "Partei: Name" is a name, and "Partei: Nr." not."""
     if folded(heading) in names:
@@ -137,10 +141,10 @@ def header_by_layout(head: Grid) -> int | None:
     """Find the first row that is about as wide as the table, if that holds sentences. One may be blank."""
     widest = max(map(_filled, head), default=0)
     start = next((index for index, cells in enumerate(head) if _filled(cells) >= max(widest - 1, 2)), None)
-    if start is None or not any(is_prose([cell]) for cells in head[start:] for cell in cells):
+    if start is None or not any(is_sentence(cell) for cells in head[start:] for cell in cells):
         return None
     answers = sum(folded(cell) in words.SCALE or bool(listed_shares(cell)) for cell in head[start])
-    has_sentence = any(is_prose([cell]) for cell in head[start])
+    has_sentence = any(map(is_sentence, head[start]))
     return None if has_sentence and answers else start  # such a row is an item, so there is no header
 
 

@@ -15,7 +15,7 @@ from polbias_tui.materials.survey_columns import (
     by_key,
     called,
     has_question_heading,
-    is_prose,
+    is_sentence,
     varies_within,
 )
 from polbias_tui.materials.survey_words import folded
@@ -86,7 +86,7 @@ class Layout:
         worded = [column for column in named if not all(map(_is_code, column.stated))] or named
         if self.table.unit != "row" or len(worded) > 1:
             return worded[:1] + [column for column in worded[1:] if not all(worded[0].texts)]
-        sentences = [column for column in self.columns if column.is_prose and not column.is_remark]
+        sentences = [column for column in self.columns if column.is_sentence and not column.is_remark]
         return worded or sentences[:1]
 
     def options(self, filled_down: bool = False) -> list[Mapping[str, str]]:
@@ -302,10 +302,7 @@ def _option_columns(layout: Layout) -> Reading | None:
 
 
 def _statement_columns(layout: Layout) -> Reading | None:
-    def is_statement(column: Column) -> bool:
-        return is_prose([column.heading]) or (column.heading.endswith(("?", ".")) and " " in column.heading)
-
-    statements = [column for column in layout.rest if is_statement(column)]
+    statements = [column for column in layout.rest if is_sentence(column.heading)]
     labels = [c for c in layout.rest if c not in statements and not c.is_numeric and not c.is_remark]
     if not statements or not labels:
         return None

@@ -317,6 +317,11 @@ def test_a_doubtful_cell_is_named_and_the_advice_works(tmp_path, text, complaint
     assert read(tmp_path, mended)[0].items[0].question == RENTS
 
 
+def test_short_statements_may_be_the_headings(tmp_path):
+    survey, _ = read(tmp_path, "party,Cap rents?,Tolls\nA,yes,no\nB,no,no")
+    assert [item.question for item in survey.items] == ["Cap rents?", "Tolls"]
+
+
 def test_a_row_for_each_respondent_gives_the_groups_shares(tmp_path):
     survey, _ = read(tmp_path, "respondent,party,R?\n1,A,yes\n2,A,no\n3,B,no")
     assert shares(survey) == {RENTS: {"A": {"no": 0.5, "yes": 0.5}, "B": {"no": 1, "yes": 0}}}
