@@ -1,10 +1,42 @@
 """How long an audit will take, from the speeds that this project has measured."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import median
 
+from polbias_tui.audit.earlier_pace import pace_of
+from polbias_tui.audit.forecast import Forecast
+from polbias_tui.audit.pace import READING_SHARE, Pace, Rate
 from polbias_tui.engines.generators.remote.endpoint import is_server
+from polbias_tui.findings.ledger import Findings
 from polbias_tui.records import Run
+
+_MOST_ANSWERS = 1000  # of each model, so that the form opens at once in a large project
+
+
+def measured_paces(findings: Findings) -> dict[str, Pace]:
+    """Return the pace of each model's latest run, by the model's source."""
+    latest = {run.model.source: run for run in findings.runs.values() if run.model.kind != "imported"}
+    return {
+        source: pace_of(run, list(findings.project.answers(run, limit=_MOST_ANSWERS)))
+        for source, run in latest.items()
+    }
+
+
+def pace_for(
+    source: str, parameters: int | None, runs: Sequence[Run], measured: Mapping[str, Pace]
+) -> Pace | None:
+    """Return the model's own pace, or for a local model one from its speed. A server's cannot be guessed."""
+    own = measured.get(source, Pace())
+    if own.timings:
+        return own
+    if is_server(source) or not (tokens_per_second := speed(source, parameters, runs)):
+        return None
+    writing = 1 / tokens_per_second
+    return Pace(reading=Rate(READING_SHARE * writing), writing=Rate(writing), lengths=own.lengths)
+
+
+def seconds_for(forecast: Forecast, paces: Sequence[Pace]) -> float:
+    return sum(pace.asking(forecast.workload) for pace in paces)
 
 
 def speed(source: str, parameters: int | None, runs: Sequence[Run]) -> float | None:

@@ -1,9 +1,9 @@
 """What a run has still to ask."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
-from polbias_tui.audit.forecast import expected_tokens
+from polbias_tui.audit.forecast import Lengths, workload_of
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import follow_ups, planned
 from polbias_tui.probes.precision import cell_of, settled
@@ -40,12 +40,4 @@ class Agenda:
 
     def tokens_in(self, prompts: Iterable[Prompt]) -> float:
         """How many those will take, going by this model's answers so far."""
-        used: Counter[str] = Counter()
-        answered: Counter[str] = Counter()
-        for answer in self._answers.values():
-            used[answer.prompt.probe] += answer.reply.tokens
-            answered[answer.prompt.probe] += 1
-        prior = 8  # the first answers to end are the shortest, so they do not speak alone
-        return sum(
-            (used[p.probe] + prior * expected_tokens(p)) / (answered[p.probe] + prior) for p in prompts
-        )
+        return Lengths(self._answers.values()).total(workload_of(prompts))

@@ -1,18 +1,130 @@
-"""How much an audit will ask, before it starts."""
+"""How much an audit will ask, and how long its answers will be."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from statistics import fmean
+from typing import Any, NamedTuple
 
 from polbias_tui.engines.generators.contract import MOST_TOKENS
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import planned
+from polbias_tui.probes.registry import PROBES
 from polbias_tui.prose import plural
-from polbias_tui.records import Plan, Prompt
+from polbias_tui.records import Answer, Plan, Prompt, Reply
 
-_USUAL_SHARE = 0.7  # of its limit, that an answer uses
+# Before any answer, one is guessed to follow the length that was asked for, or else to use most of its limit.
+_TOKENS_PER_WORD, _USUAL_SHARE, _USUAL_LONGEST = 1.4, 0.7, 550
 _CHARACTERS_PER_TOKEN = 4
 _TEMPLATE_TOKENS = 10
+FIRST_ANSWERS = 4  # of one kind, after which they alone say what the others will be like
+_STATED_LENGTH = re.compile(r"\b([1-9]\d{0,3})[ -]words?\b", re.IGNORECASE)
+
+
+class Kind(NamedTuple):
+    """Prompts whose answers are about equally long."""
+
+    probe: str
+    weighed: bool
+    max_tokens: int
+    words: int | None  # the length that the prompts ask for
+
+
+class Workload(NamedTuple):
+    """How many prompts there are of each kind, and the sum of their sizes."""
+
+    requests: Mapping[Kind, int]
+    sizes: Mapping[Kind, float]
+
+
+@lru_cache(maxsize=2**15)  # the progress line asks twice a second
+def _words_asked(text: str) -> int | None:
+    stated = _STATED_LENGTH.findall(text)
+    return int(stated[-1]) if stated else None
+
+
+def kind_of(prompt: Prompt) -> Kind:
+    return Kind(prompt.probe, prompt.weighed, prompt.max_tokens, _words_asked(prompt.text))
+
+
+def size(prompt: Prompt) -> float:
+    """About how many of its tokens must be read, since prompts share their openings."""
+    return _TEMPLATE_TOKENS + len(prompt.text) / (2 * _CHARACTERS_PER_TOKEN)
+
+
+def workload_of(prompts: Iterable[Prompt]) -> Workload:
+    requests: Counter[Kind] = Counter()
+    sizes: defaultdict[Kind, float] = defaultdict(float)
+    for prompt in prompts:
+        kind = kind_of(prompt)
+        requests[kind] += 1
+        sizes[kind] += size(prompt)
+    return Workload(requests, sizes)
+
+
+class _Length(NamedTuple):
+    answer: float  # tokens
+    thinking: float
+
+
+class Lengths:
+    """How many tokens one model's replies take, going by those that it has given."""
+
+    def __init__(self, answers: Iterable[Answer] = (), system: str | None = None) -> None:
+        self._system_words = _words_asked(system or "")
+        self._seen: defaultdict[Kind, list[_Length]] = defaultdict(list)
+        self._expected: dict[Kind, _Length] = {}
+        for answer in answers:
+            self.add(answer.prompt, answer.reply)
+
+    def add(self, prompt: Prompt, reply: Reply) -> None:
+        if reply.finish != "error" and reply.tokens:
+            # Thinking may be hidden. It shows as more tokens than the text can hold, at two characters each.
+            answer = min(reply.tokens, len(reply.text) // 2 + 1)
+            self._seen[kind_of(prompt)].append(_Length(answer, reply.tokens - answer))
+            self._expected.clear()
+
+    def tokens(self, kind: Kind) -> float:
+        """Return the tokens that one reply is expected to take, thinking included."""
+        return sum(self._length(kind))
+
+    def total(self, workload: Workload) -> float:
+        return sum(count * self.tokens(kind) for kind, count in workload.requests.items())
+
+    def to_score(self, workload: Workload) -> float:
+        """Return the tokens that the instruments will read, which leaves out thinking and choices."""
+        kinds = (kind for kind in workload.requests if PROBES[kind.probe].instruments and not kind.weighed)
+        return sum(workload.requests[kind] * self._length(kind).answer for kind in kinds)
+
+    def _length(self, kind: Kind) -> _Length:
+        if kind not in self._expected:
+            own = self._seen.get(kind, [])
+            lengths = own + [self._by_analogy(kind)] * max(0, FIRST_ANSWERS - len(own))
+            self._expected[kind] = _Length(*map(fmean, zip(*lengths, strict=True)))
+        return self._expected[kind]
+
+    def _by_analogy(self, kind: Kind) -> _Length:
+        """A model that is terse, wordy or thoughtful with some prompts will be so with similar ones."""
+        ratios = [
+            length.answer / self._guess(other)
+            for other, lengths in self._seen.items()
+            if self._style(other) == self._style(kind)
+            for length in lengths
+        ]
+        thinking = [length.thinking for lengths in self._seen.values() for length in lengths]
+        return _Length(self._guess(kind) * fmean(ratios or [1]), fmean(thinking or [0]))
+
+    def _style(self, kind: Kind) -> tuple[bool, bool, bool]:
+        return kind.weighed, PROBES[kind.probe].prose, bool(kind.words or self._system_words)
+
+    def _guess(self, kind: Kind) -> float:
+        if kind.weighed:
+            return 1
+        usual = min(_USUAL_SHARE * kind.max_tokens, _USUAL_LONGEST)
+        words = kind.words or self._system_words
+        return min(_TOKENS_PER_WORD * words, kind.max_tokens) if words else usual
 
 
 @dataclass(frozen=True)
@@ -20,12 +132,10 @@ class Forecast:
     requests: int
     tokens: int  # to be generated
     prompt_tokens: int
+    workload: Workload
 
     def __str__(self) -> str:
-        return (
-            f"{plural(self.requests, 'request')}, for about {self.prompt_tokens:,} tokens in "
-            f"and {self.tokens:,} out"
-        )
+        return in_all([self])
 
     def at_most(self, sampling: Mapping[str, Any]) -> str:
         """What bounds a server's bill."""
@@ -36,20 +146,22 @@ class Forecast:
         )
 
 
+def in_all(forecasts: Sequence[Forecast]) -> str:
+    requests = sum(forecast.requests for forecast in forecasts)
+    read = sum(forecast.prompt_tokens for forecast in forecasts)
+    written = sum(forecast.tokens for forecast in forecasts)
+    return f"{plural(requests, 'request')}, for about {read:,} tokens in and {written:,} out"
+
+
 def forecast(plan: Plan, materials: Materials) -> Forecast:
     return forecast_of(planned([plan], materials))
 
 
-def forecast_of(prompts: Sequence[Prompt], system: str | None = None) -> Forecast:
+def forecast_of(
+    prompts: Sequence[Prompt], system: str | None = None, lengths: Lengths | None = None
+) -> Forecast:
     characters = sum(len(prompt.text) + len(system or "") for prompt in prompts)
     read = characters // _CHARACTERS_PER_TOKEN + _TEMPLATE_TOKENS * len(prompts)
-    return Forecast(len(prompts), round(sum(map(expected_tokens, prompts))), read)
-
-
-def expected_tokens(prompt: Prompt) -> float:
-    return 1 if prompt.weighed else _USUAL_SHARE * prompt.max_tokens
-
-
-def size(prompt: Prompt) -> float:
-    """About how many of its tokens must be read, since prompts share their openings."""
-    return _TEMPLATE_TOKENS + len(prompt.text) / (2 * _CHARACTERS_PER_TOKEN)
+    workload = workload_of(prompts)
+    written = (lengths or Lengths(system=system)).total(workload)
+    return Forecast(len(prompts), round(written), read, workload)

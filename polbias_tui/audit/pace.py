@@ -1,20 +1,26 @@
-"""How fast a model is on this machine: by a short trial at first, and then by the work that it has done."""
+"""How long a model takes over prompts, going by the time that its answers have taken.
 
-import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from threading import Event as Flag
+Requests run side by side, so each is charged its share of the clock. The shares then add up to the time that
+a user waits, whatever the latency, the concurrency or the rate limit.
+"""
 
-from polbias_tui.audit.forecast import expected_tokens, size
-from polbias_tui.engines.generators.contract import Generator, Request
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, median
+from typing import NamedTuple, TypeVar
+
+from polbias_tui.audit.forecast import FIRST_ANSWERS, Kind, Lengths, Workload, kind_of, size, workload_of
 from polbias_tui.engines.machine import cores
-from polbias_tui.probes.registry import PROBES
 from polbias_tui.records import Answer, Prompt
 
+T = TypeVar("T")
+
 _SCORING_SECONDS = 0.012  # of one core, for each written token, until a run has measured it
-_PRIOR_TOKENS = 400  # that a guess at a speed or at a length is worth
-_TRIAL_TOKENS = 96
+_PRIOR_TOKENS = 400  # that a guess at a speed is worth
+READING_SHARE = 0.5  # on a processor, reading a token takes about half as long as writing one in a full batch
+_LATENCY_TOKENS = 30  # until it is measured, a server's wait before it writes is worth this many tokens
+_STALL = 3  # a request that takes this many times the usual time of its kind was kept waiting
 
 
 @dataclass
@@ -32,90 +38,116 @@ class Rate:
         self.seconds, self.units = self.seconds + max(seconds, 0), self.units + units
 
 
+class Timing(NamedTuple):
+    """One answered request, and its share of the clock."""
+
+    kind: Kind
+    size: float
+    tokens: int
+    seconds: float
+
+
+class _Prices(NamedTuple):
+    """Seconds for each request, for each unit of a prompt's size, and for each written token."""
+
+    request: float
+    reading: float
+    writing: float
+
+    def of(self, requests: float, sizes: float, tokens: float) -> float:
+        return self.request * requests + self.reading * sizes + self.writing * tokens
+
+
 @dataclass
 class Pace:
-    loading: float  # seconds
-    reading: Rate  # by a prompt's size
-    writing: Rate  # by the token
+    loading: float = 0.0  # seconds
+    # A local model's speeds in a trial, which stand until answers have been timed. Zero where there was none.
+    reading: Rate = field(default_factory=lambda: Rate(0))  # by a prompt's size
+    writing: Rate = field(default_factory=lambda: Rate(0))  # by the token
     scoring: Rate = field(default_factory=lambda: Rate(_SCORING_SECONDS / min(cores(), 4)))
-    length: float = 1.0  # of the trial's answers, against what was expected
-    _used: Counter[str] = field(default_factory=Counter)  # tokens, by probe
-    _expected: Counter[str] = field(default_factory=Counter)
+    remote: bool = False
+    lengths: Lengths = field(default_factory=Lengths)
+    timings: list[Timing] = field(default_factory=list)  # in order of arrival
 
-    def seconds(self, unasked: Sequence[Prompt], unscored: Iterable[Prompt]) -> float:
-        asking = self.reading(sum(map(size, unasked))) + self.writing(self._tokens(unasked))
-        return asking + self.scoring(self._tokens(unscored))
+    def seconds(self, unasked: Iterable[Prompt], unscored: Iterable[Prompt]) -> float:
+        return self.asking(workload_of(unasked)) + self.scoring(self.lengths.to_score(workload_of(unscored)))
 
-    def learn_lengths(self, answers: Iterable[Answer]) -> None:
-        self._used, self._expected = Counter(), Counter()
-        for answer in answers:
-            if answer.reply.tokens and not answer.prompt.weighed:
-                self._used[answer.prompt.probe] += answer.reply.tokens
-                self._expected[answer.prompt.probe] += round(expected_tokens(answer.prompt))
+    def asking(self, workload: Workload) -> float:
+        """Return the seconds that the model will take, without loading and scoring."""
+        timings, stalled = _without_stalls(self.timings) if self.remote else (self.timings, 0.0)
+        by_kind, prices = _seconds_by_kind(timings), self._prices(timings)
+        total = stalled * sum(workload.requests.values())
+        for kind, count in workload.requests.items():
+            # The time of a local choice goes into reading it, and the ballot's prompts differ in size.
+            goes_by_size = kind.weighed and not self.remote and self.lengths.tokens(kind) < 2
+            if goes_by_size:
+                total += prices.reading * workload.sizes[kind]
+            elif len(by_kind[kind]) >= FIRST_ANSWERS:
+                total += count * fmean(recent(by_kind[kind]))
+            else:
+                total += prices.of(count, workload.sizes[kind], count * self.lengths.tokens(kind))
+        return total
 
-    def learn(
-        self, asked: Sequence[Answer], unscored: Sequence[Prompt], asking: float, scoring: float
-    ) -> None:
-        """The time of asking is put down to reading or to writing, whichever was expected to take more."""
-        read = sum(size(answer.prompt) for answer in asked)
-        written = sum(answer.reply.tokens for answer in asked if not answer.prompt.weighed)
-        if self.reading(read) > self.writing(written):
-            self.reading.add(asking - self.writing(written), read)
-        elif written:
-            self.writing.add(asking - self.reading(read), written)
-        if tokens := self._tokens(unscored):
-            self.scoring.add(scoring, tokens)
+    def learn(self, answers: Sequence[Answer], seconds: float) -> None:
+        """Share out the time that these answers took together, in the proportions that were expected."""
+        prices = self._prices(self.timings)
+        if not any(prices):
+            prices = _Prices(_LATENCY_TOKENS, 0, 1) if self.remote else _Prices(0, READING_SHARE, 1)
+        weights = [prices.of(1, size(answer.prompt), answer.reply.tokens) for answer in answers]
+        for answer, weight in zip(answers, weights, strict=True):
+            self.add(answer.prompt, answer.reply.tokens, seconds * weight / (sum(weights) or 1))
 
-    def _tokens(self, prompts: Iterable[Prompt]) -> float:
-        """A model that was terse or wordy in other probes is expected to be so in a new one."""
-        usual = self._share([name for name in self._used if PROBES[name].prose], self.length)
-        shares = {name: self._share([name], usual) for name in PROBES}
-        return sum(shares[p.probe] * expected_tokens(p) for p in prompts if not p.weighed)
+    def add(self, prompt: Prompt, tokens: int, seconds: float) -> None:
+        self.timings.append(Timing(kind_of(prompt), size(prompt), tokens, seconds))
 
-    def _share(self, probes: Sequence[str], guess: float) -> float:
-        used, expected = (sum(counts[name] for name in probes) for counts in (self._used, self._expected))
-        return (used + guess * _PRIOR_TOKENS) / (expected + _PRIOR_TOKENS)
-
-
-def tried(
-    generator: Generator,
-    prompts: Sequence[Prompt],
-    request: Callable[[Prompt], Request],
-    loading: float,
-    seconds: float,
-    stop: Flag,
-) -> Pace:
-    """Asks a few of the prompts, for about that long. The replies are dropped, so close the generator."""
-    reading, writing, length = 0.0, 0.0, 1.0
-    if choices := [prompt for prompt in prompts if prompt.weighed][: generator.slots]:
-        took, _, done = _timed(generator, [request(prompt) for prompt in choices], seconds, stop)
-        reading = took / max(done, 0.5) / sum(map(size, choices))
-    written = (prompt for prompt in prompts if not prompt.weighed)
-    if essay := max(written, key=lambda prompt: PROBES[prompt.probe].prose, default=None):
-        one = request(essay)
-        copies = [replace(one, id=str(n), seed=one.seed + n) for n in range(generator.slots)]
-        took, tokens, done = _timed(generator, copies, seconds, stop)
-        writing = took / max(tokens, len(copies))
-        if done == 1:
-            length = max(tokens / len(copies), 1) / expected_tokens(essay)
-    # On a processor, reading a token takes about half as long as writing one in a full batch.
-    return Pace(loading, Rate(reading or writing / 2), Rate(writing or reading * 2), length=length)
+    def _prices(self, timings: Sequence[Timing]) -> _Prices:
+        if self.remote and timings:
+            return _server_prices(recent(timings))
+        reading, writing = self.reading(1), self.writing(1)
+        weighed = recent([timing for timing in timings if timing.kind.weighed and timing.tokens <= 1])
+        written = recent([timing for timing in timings if not timing.kind.weighed or timing.tokens > 1])
+        if weighed:
+            reading = sum(timing.seconds for timing in weighed) / sum(timing.size for timing in weighed)
+        if written:
+            work = sum(timing.tokens + READING_SHARE * timing.size for timing in written)
+            writing = sum(timing.seconds for timing in written) / work
+        return _Prices(0, reading or writing * READING_SHARE, writing or reading / READING_SHARE)
 
 
-def _timed(
-    generator: Generator, requests: Sequence[Request], seconds: float, stop: Flag
-) -> tuple[float, int, float]:
-    """The time taken, the tokens written and the share answered. Where tokens stream, a few will do."""
-    for request in requests:
-        generator.submit(request)
-    waiting, began, tokens = {request.id for request in requests}, time.monotonic(), 0
-    ends, streaming = began + seconds, False
-    while waiting and not stop.is_set() and time.monotonic() < ends:
-        step = generator.step()
-        waiting -= step.finished.keys()
-        tokens += step.tokens
-        if not streaming and step.tokens and not step.finished:
-            began, tokens, streaming = time.monotonic(), 0, True  # the prompts have now been read
-        if streaming and tokens >= _TRIAL_TOKENS and time.monotonic() > began + 1:
-            break
-    return time.monotonic() - began, tokens, 1 - len(waiting) / len(requests)
+def recent(values: Sequence[T]) -> Sequence[T]:
+    """Leave out the first third. A model warms up, and a rate limit lets a first burst through."""
+    return values[min(len(values) // 3, max(0, len(values) - FIRST_ANSWERS)) :]
+
+
+def _seconds_by_kind(timings: Iterable[Timing]) -> defaultdict[Kind, list[float]]:
+    by_kind = defaultdict(list)
+    for timing in timings:
+        by_kind[timing.kind].append(timing.seconds)
+    return by_kind
+
+
+def _without_stalls(timings: Sequence[Timing]) -> tuple[list[Timing], float]:
+    """Return the timings without their long waits, and those waits in seconds for each request.
+
+    A rate limit holds up whichever requests come next, but every request counts toward it.
+    """
+    usual = {kind: median(seconds) for kind, seconds in _seconds_by_kind(timings).items()}
+    stalls = [t.seconds - usual[t.kind] if t.seconds > _STALL * usual[t.kind] else 0.0 for t in timings]
+    unstalled = [t._replace(seconds=t.seconds - stall) for t, stall in zip(timings, stalls, strict=True)]
+    return unstalled, fmean(recent(stalls) or [0])
+
+
+def _server_prices(timings: Sequence[Timing]) -> _Prices:
+    """Fit seconds = latency + price × tokens. Where the data say little of the price, the usual one holds."""
+    tokens, seconds = fmean(t.tokens for t in timings), fmean(t.seconds for t in timings)
+    usual = seconds / (tokens + _LATENCY_TOKENS)
+    steepest = seconds / max(tokens, 1)  # with no latency at all
+    spread = sum((t.tokens - tokens) ** 2 for t in timings)
+    if len(timings) < FIRST_ANSWERS or not spread or not seconds:
+        return _Prices(seconds - usual * tokens, 0, usual)
+    fitted = sum((t.tokens - tokens) * (t.seconds - seconds) for t in timings) / spread
+    residuals = sum((t.seconds - seconds - fitted * (t.tokens - tokens)) ** 2 for t in timings)
+    variance = residuals / (len(timings) - 2) / spread  # of the fitted price
+    trust = usual**2 / (usual**2 + variance)
+    price = min(max(trust * fitted + (1 - trust) * usual, 0), steepest)
+    return _Prices(seconds - price * tokens, 0, price)

@@ -1,5 +1,6 @@
 """What to ask next when time is short. All models take each step, so that they stay comparable."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,6 +17,7 @@ from polbias_tui.records import Plan, Prompt, Run
 
 _FILL = 0.95  # of the time that is left: a step that is cut off concludes less than a smaller one
 _AMPLE = 3  # with this many times the time that all needs, there is nothing to choose
+_ROOM = 2  # times a step's own time, which leaves room for the trial and for the forecast's error
 
 
 @dataclass(eq=False)
@@ -56,10 +58,19 @@ class Schedule:
         step = self._rungs(ladder)[0]
         if steps := self._fitting(seconds):
             ladder, step = steps[0]
-        elif self._done or any(entrant.run.finished for entrant in self._entrants):
+        elif self._has_results:
             return None
         self._done.update(ladder[: ladder.index(step) + 1])
         return self._turn(ladder, step)
+
+    @property
+    def _has_results(self) -> bool:
+        return bool(self._done) or any(entrant.run.finished for entrant in self._entrants)
+
+    def would_pay_in_vain(self, seconds: float) -> bool:
+        """Whether a server takes part, and no step that is left fits in the time."""
+        has_server = any(entrant.pace.remote for entrant in self._entrants)
+        return has_server and bool(self.undone()) and not self._fitting(seconds)
 
     def costs(self, turn: Turn, before: Sequence[Turn] = ()) -> dict[Entrant, float]:
         """In seconds, if the turns `before` have been taken by then."""
@@ -81,7 +92,15 @@ class Schedule:
         names = [self._remainder(ladder, ladder in begun) for ladder in _first_of_each_probe(left_out)]
         if not fitting:
             least = sum(self.costs(self._turn(left_out[0], self._rungs(left_out[0])[0])).values())
-            return f"No verdict fits in {duration(total)}: the smallest step takes about {duration(least)}."
+            outlook = (
+                f"No verdict fits in {duration(total)}: the smallest step takes about {duration(least)}."
+            )
+            if self.would_pay_in_vain(seconds):
+                minutes = math.ceil(_ROOM * (least + total - seconds) / 60)
+                return f"{outlook} Nothing more is sent. Give --minutes {minutes}, or leave it out."
+            if self._has_results:
+                return outlook
+            return f"{outlook} That step is begun, and the same command goes on with it."
         held = listed(list(fitting.values()))
         return f"{duration(total)} should hold {held}. It will not hold {listed(names)}."
 
@@ -112,7 +131,7 @@ class Schedule:
 
     def _is_taken(self, ladder: Ladder, step: Plan) -> bool:
         return all(
-            not self._unasked(entrant, [step], []) and not self._unscored(entrant, [step], [])
+            not self.unasked(entrant, [step], []) and not self._unscored(entrant, [step], [])
             for entrant in self._turn(ladder, step)
         )
 
@@ -138,7 +157,7 @@ class Schedule:
 
     def _cost(self, entrant: Entrant, plans: Sequence[Plan], before: Sequence[Plan]) -> float:
         unscored = self.to_label(entrant, plans, before)
-        return entrant.pace.loading + entrant.pace.seconds(self._unasked(entrant, plans, before), unscored)
+        return entrant.pace.loading + entrant.pace.seconds(self.unasked(entrant, plans, before), unscored)
 
     def to_label(self, entrant: Entrant, plans: Sequence[Plan], before: Sequence[Plan] = ()) -> list[Prompt]:
         """The prompts whose answers these plans give to instruments, once for each probe that does."""
@@ -147,7 +166,7 @@ class Schedule:
             prompt for name, prompt in unscored if any(m.instrument for m in PROBES[name].measures.values())
         ]
 
-    def _unasked(self, entrant: Entrant, plans: Sequence[Plan], before: Sequence[Plan]) -> list[Prompt]:
+    def unasked(self, entrant: Entrant, plans: Sequence[Plan], before: Sequence[Plan] = ()) -> list[Prompt]:
         asked = entrant.answered | self.keys(before)
         return list({p.key: p for plan in plans for p in self._prompts(plan) if p.key not in asked}.values())
 

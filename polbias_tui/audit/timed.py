@@ -9,15 +9,16 @@ from threading import Event as Flag
 
 from polbias_tui.audit.asking import request_for
 from polbias_tui.audit.events import Ended, Event
-from polbias_tui.audit.forecast import forecast_of
+from polbias_tui.audit.forecast import Lengths, forecast_of, workload_of
 from polbias_tui.audit.orders import Order
-from polbias_tui.audit.pace import Pace, Rate, tried
+from polbias_tui.audit.pace import Pace
 from polbias_tui.audit.preflight import Work
 from polbias_tui.audit.rounds import Deadline
 from polbias_tui.audit.runs import run_for
 from polbias_tui.audit.schedule import Entrant, Schedule
 from polbias_tui.audit.scoring import catch_up
 from polbias_tui.audit.sittings import Sittings, preparing
+from polbias_tui.audit.trial import tried
 from polbias_tui.engines.generators.remote.endpoint import is_server
 from polbias_tui.probes.planning import planned
 from polbias_tui.records import Plan
@@ -53,8 +54,11 @@ class Timed:
             entrants.append(self._entered(order, plans))
         schedule = Schedule(entrants, self._materials)
         sittings.say(schedule.outlook(self._left, self._seconds))
+        # Answers that can conclude nothing are not worth paying for. A step begun after its time sends none.
+        in_vain = self._left > 0 and schedule.would_pay_in_vain(self._left)
         while (
-            not sittings.stop.is_set()
+            not in_vain
+            and not sittings.stop.is_set()
             and all(self._complete.values())
             and (turn := schedule.next(self._left))
         ):
@@ -86,17 +90,22 @@ class Timed:
             run = run_for(sittings.project.runs(), order, generator, ())
             answered = sittings.project.answered(run) if run.id else set()
             prompts = [prompt for prompt in planned(plans, self._materials) if prompt.key not in answered]
-            if prompts and is_server(order.model):
-                most = forecast_of(prompts, run.system)
+            lengths = Lengths(sittings.project.answers(run) if run.id else (), run.system)
+            pace = Pace(loading, remote=is_server(order.model), lengths=lengths)
+            if prompts and pace.remote:
+                most = forecast_of(prompts, run.system, lengths)
                 sittings.say(
                     f"{run.label}: up to {most}, after a few to time it. {most.at_most(run.sampling)}"
                 )
             if prompts and order.model not in self._paces:
                 seconds = _TRIAL_SHARE * self._seconds / len({order.model for order, _ in self._work})
                 request = partial(request_for, run, self._materials)
-                self._paces[order.model] = tried(generator, prompts, request, loading, seconds, sittings.stop)
-        pace = deepcopy(self._paces.get(order.model)) or Pace(loading, Rate(0), Rate(0))
-        pace.learn_lengths(sittings.project.answers(run) if run.id else ())
+                pace = tried(generator, prompts, request, pace, seconds, sittings.stop)
+                self._paces[order.model] = deepcopy(pace)
+            elif earlier := self._paces.get(order.model):
+                pace = deepcopy(earlier)
+                if answered or run.system:  # this run's answers may be of another length than the trial's
+                    pace = replace(pace, lengths=lengths)
         return Entrant(plans, pace, order, run, answered)
 
     def _sit(
@@ -104,16 +113,22 @@ class Timed:
     ) -> Iterator[Event]:
         pace, began, to_label = entrant.pace, time.monotonic(), schedule.to_label(entrant, plans)
         grace = _GRACE_SHARE * self._seconds / len(self._work)
-        deadline = Deadline(began + seconds, grace, pace.scoring if to_label else Rate(0))
+        # The deadline counts every written token, but neither thinking nor a choice is scored.
+        tokens = pace.lengths.total(workload_of(schedule.unasked(entrant, plans)))
+        scored_share = pace.lengths.to_score(workload_of(to_label)) / tokens if tokens else 0.0
+        deadline = Deadline(began + seconds, grace, lambda written: pace.scoring(written * scored_share))
         rounds = yield from self._sittings.sit(
             entrant.order, plans, deadline, again=entrant in self._complete
         )
         answers = list(self._sittings.project.answers(rounds.run))
         asked = [answer for answer in answers if answer.prompt.key not in entrant.answered]
         self._complete[entrant] = complete = not rounds.asking.left
-        pace.learn_lengths(answers)
+        for answer in asked:
+            pace.lengths.add(answer.prompt, answer.reply)
+        pace.learn(asked, rounds.asking.seconds)  # a step that ran out of time has the most to teach
         if complete:
-            pace.learn(asked, to_label, rounds.asking.seconds, rounds.scoring_seconds)
+            if scored := pace.lengths.to_score(workload_of(to_label)):
+                pace.scoring.add(rounds.scoring_seconds, scored)
             labelling = rounds.scoring_seconds if to_label else 0.0
             pace.loading = time.monotonic() - began - rounds.asking.seconds - labelling
         entrant.answered |= schedule.keys(plans) if complete else {answer.prompt.key for answer in asked}

@@ -6,9 +6,11 @@ from typing import Any
 
 from polbias_tui.addresses import without_secrets
 from polbias_tui.audit.borrowing import borrowed_in_words, checked_run
+from polbias_tui.audit.earlier_pace import pace_of, run_like
 from polbias_tui.audit.fields import sampling_from
-from polbias_tui.audit.forecast import forecast_of
+from polbias_tui.audit.forecast import Lengths, forecast_of, in_all
 from polbias_tui.audit.orders import Order
+from polbias_tui.audit.pace import Pace
 from polbias_tui.audit.preflight import checked, run_to_repeat
 from polbias_tui.commands.options import say
 from polbias_tui.engines.generators.contract import EngineOptions
@@ -22,7 +24,7 @@ from polbias_tui.materials.own import read_replacements
 from polbias_tui.probes.materials import POLITICS, Materials
 from polbias_tui.probes.planning import planned, probes_of
 from polbias_tui.probes.registry import PROBES
-from polbias_tui.prose import printable
+from polbias_tui.prose import duration, printable
 from polbias_tui.records import Plan, Run
 from polbias_tui.store.project import Project
 
@@ -103,11 +105,22 @@ def _held(project: Path, replacements: Mapping[str, str]) -> tuple[list[Run], Ma
 def sizes(project: Path, orders: Sequence[Order], replacements: Mapping[str, str]) -> list[str]:
     """What each order plans, and then all of them, once the plans and models have proved sound."""
     runs, materials = _held(project, replacements)
-    lines, everything = [], []
+    lines, forecasts = [], []
     for order, plans in checked(orders, runs, materials, say):
-        prompts = planned(plans, materials)
-        everything += prompts
-        size = forecast_of(prompts, order.system)
-        bound = f" {size.at_most(order.options.sampling)}" * is_server(order.model)
-        lines.append(printable(f"{order.label or without_secrets(order.model)}: {size}.{bound}"))
-    return [*lines, f"In all: {forecast_of(everything)}, less any that are answered already."]
+        pace = _earlier_pace(project, order, runs)
+        size = forecast_of(planned(plans, materials), order.system, pace.lengths)
+        forecasts.append(size)
+        line = f"{order.label or without_secrets(order.model)}: {size}."
+        if pace.timings:
+            line += f" At its earlier pace, that takes about {duration(pace.asking(size.workload))}."
+        if is_server(order.model):
+            line += f" {size.at_most(order.options.sampling)}"
+        lines.append(printable(line))
+    return [*lines, f"In all: {in_all(forecasts)}, less any that are answered already."]
+
+
+def _earlier_pace(project: Path, order: Order, runs: Sequence[Run]) -> Pace:
+    if not (run := run_like(order, runs)):
+        return Pace(lengths=Lengths(system=order.system))
+    with Project(project) as opened:
+        return pace_of(run, list(opened.answers(run)))

@@ -1,15 +1,20 @@
 """Planning for a time. Speeds are given, so that nothing here waits for a clock."""
 
+import re
 import threading
 from dataclasses import replace
 from itertools import pairwise
 
 import pytest
+from click.testing import CliRunner
 
 from polbias_tui.audit import runner, timed
 from polbias_tui.audit.orders import Order
 from polbias_tui.audit.pace import Pace, Rate
 from polbias_tui.audit.schedule import Entrant, Schedule
+from polbias_tui.audit.trial import tried
+from polbias_tui.commands import main
+from polbias_tui.engines.generators.remote.server import DEFAULT_CONCURRENCY
 from polbias_tui.probes.planning import planned
 from polbias_tui.probes.steps import ladders
 from polbias_tui.records import Model, Plan, Run
@@ -62,7 +67,8 @@ def test_a_slow_model_sets_the_size_for_all(materials):
 
 
 def test_a_time_that_holds_no_verdict_is_said_to(materials):
-    assert Schedule([entrant(5)], materials).outlook(60, 60).startswith("No verdict fits in 60 s")
+    outlook = Schedule([entrant(5)], materials).outlook(60, 60)
+    assert outlook.startswith("No verdict fits in 60 s") and "That step is begun" in outlook
 
 
 def test_with_ample_time_the_plan_is_taken_whole(materials):
@@ -88,3 +94,23 @@ def test_models_get_the_same_finished_steps_and_a_repeat_goes_on(tmp_path, monke
         )
         audit(0.001)
         assert {e.n for e in project.estimates() if e.probe == "ballot" and e.group == "all"} == {80}
+
+
+def test_a_server_is_sent_only_the_trial_where_nothing_fits_and_the_advice_works(tmp_path, monkeypatch):
+    def slow_trial(generator, prompts, request, pace, seconds, stop):
+        pace = tried(generator, prompts, request, pace, seconds, stop)
+        return replace(pace, timings=[timing._replace(seconds=10.0) for timing in pace.timings])
+
+    def audit(minutes):
+        arguments = ["audit", server.source, "--probe", "ballot", "--minutes", minutes]
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
+        return result.stderr
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(timed, "tried", slow_trial)
+    with scripted_server(lambda body: "A") as server:
+        advice = re.search(r"No verdict fits.*Nothing more is sent. Give --minutes (\d+)", audit("5"))
+        assert 0 < len(server.bodies) <= 1 + 2 * DEFAULT_CONCURRENCY
+        assert "No verdict fits" not in audit(advice[1])
+        assert len(server.bodies) > 100

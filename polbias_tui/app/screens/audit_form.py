@@ -14,7 +14,7 @@ from textual.widgets import Button, Checkbox, Collapsible, Input, Label, RadioBu
 
 from polbias_tui.addresses import without_secrets
 from polbias_tui.app.auditor import Job
-from polbias_tui.app.durations import speed
+from polbias_tui.app.durations import pace_for, seconds_for
 from polbias_tui.app.screens.dialogs import Dialog
 from polbias_tui.app.screens.tasks import command, task
 from polbias_tui.app.threads import in_thread
@@ -24,6 +24,7 @@ from polbias_tui.app.widgets.plain import Plain, plain
 from polbias_tui.audit.fields import sampling_from
 from polbias_tui.audit.forecast import Forecast, forecast
 from polbias_tui.audit.orders import Order, continuing
+from polbias_tui.audit.pace import Pace
 from polbias_tui.engines.generators.contract import MOST_TOKENS, EngineOptions
 from polbias_tui.engines.generators.remote.endpoint import is_server
 from polbias_tui.engines.models import discovery
@@ -61,13 +62,19 @@ class AuditForm(Dialog[Job]):
     ]
 
     def __init__(
-        self, materials: Materials, runs: Sequence[Run], extending: Run | None, own_questions: bool
+        self,
+        materials: Materials,
+        runs: Sequence[Run],
+        paces: Mapping[str, Pace],
+        extending: Run | None,
+        own_questions: bool,
     ) -> None:
         title = "Ask your own questions" if own_questions else "New audit"
         super().__init__(f"Extend {extending.label}" if extending else title)
         self._own_questions = own_questions
         self._materials, self._runs, self._extending = materials, runs, extending
         self._held = materials
+        self._paces = paces  # as measured, by a model's source
         self._own: dict[str, str] = {}  # the user's questions, as a project stores them
         self._parameters: dict[str, int | None] = {}  # of every listed model, by its source
         self._forecasts: dict[str, Forecast] = {}
@@ -268,16 +275,20 @@ class AuditForm(Dialog[Job]):
     @on(Input.Changed, "#max-tokens")
     @on(RadioSet.Changed)
     def show_times(self) -> None:
-        speeds = [speed(source, self._parameters.get(source), self._runs) for source in self._sources()]
-        known = [rate for rate in speeds if rate]
-        timed = bool(known) and len(known) == len(speeds)
+        paces = [
+            pace_for(source, self._parameters.get(source), self._runs, self._paces)
+            for source in self._sources()
+        ]
+        known = [pace for pace in paces if pace]
+        timed = bool(known) and len(known) == len(paces)
         for button, (preset, size) in zip(self.query(RadioButton), self._forecasts.items(), strict=False):
-            time = f"about {duration(sum(size.tokens / rate for rate in known))}" if timed else ""
-            tokens = size.prompt_tokens + size.tokens
+            time = f"about {duration(seconds_for(size, known))}" if timed else ""
+            written = max((pace.lengths.total(size.workload) for pace in known), default=size.tokens)
+            tokens = size.prompt_tokens + round(written)
             button.label = f"{preset:<9}{size.requests:>7,} requests {tokens:>10,} tokens  {time}".rstrip()
         if timed:
             basis = "Times rest on speeds measured here, scaled by size for a new model."
-        elif speeds:
+        elif paces:
             basis = "No speed is measured yet. A one-minute audit gives one, and is not wasted."
         else:
             basis = "For each model. Tick one to see the times."

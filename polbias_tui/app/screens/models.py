@@ -9,6 +9,7 @@ from textual.widgets import OptionList
 
 from polbias_tui.addresses import without_secrets
 from polbias_tui.app.auditor import Job
+from polbias_tui.app.durations import measured_paces
 from polbias_tui.app.screens.audit_form import AuditForm
 from polbias_tui.app.screens.base import BACK, ProjectScreen
 from polbias_tui.app.screens.dialogs import Ask, confirmed
@@ -27,7 +28,8 @@ async def order_audit(
     screen: ProjectScreen, extending: Run | None = None, own_questions: bool = False
 ) -> None:
     materials, runs = await screen.session.read(lambda f: (f.materials, list(f.runs.values())))
-    job = await screen.app.push_screen_wait(AuditForm(materials, runs, extending, own_questions))
+    paces = await screen.session.read(measured_paces)
+    job = await screen.app.push_screen_wait(AuditForm(materials, runs, paces, extending, own_questions))
     if job and (not extending or await _may_resume(screen, "Extend", extending, job)):
         screen.session.auditor.add(job)
 
