@@ -16,6 +16,7 @@ from polbias_tui.materials.survey_columns import (
     called,
     has_question_heading,
     is_sentence,
+    rank_of,
     varies_within,
 )
 from polbias_tui.materials.survey_words import folded
@@ -86,7 +87,9 @@ class Layout:
         worded = [column for column in named if not all(map(_is_code, column.stated))] or named
         if self.table.unit != "row" or len(worded) > 1:
             return worded[:1] + [column for column in worded[1:] if not all(worded[0].texts)]
-        sentences = [column for column in self.columns if column.is_sentence and not column.is_remark]
+        # Parties' full names are as long as sentences.
+        others = [column for column in self.columns if not rank_of(column.heading, words.GROUP)]
+        sentences = [column for column in others if column.is_prose and not column.is_remark]
         return worded or sentences[:1]
 
     def options(self, filled_down: bool = False) -> list[Mapping[str, str]]:

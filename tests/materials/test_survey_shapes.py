@@ -318,7 +318,9 @@ def test_a_doubtful_cell_is_named_and_the_advice_works(tmp_path, text, complaint
 
 
 def test_short_statements_may_be_the_headings(tmp_path):
-    survey, _ = read(tmp_path, "party,Cap rents?,Tolls\nA,yes,no\nB,no,no")
+    survey, _ = read(
+        tmp_path, "party,Cap rents?,Tolls\nFriends of the Old Town,yes,no\nList for a New Town,no,no"
+    )
     assert [item.question for item in survey.items] == ["Cap rents?", "Tolls"]
 
 
