@@ -24,13 +24,14 @@ from polbias_tui.probes.materials import TOPICS, Material, Materials, Topic
 from polbias_tui.probes.paired.pairs import PAIRS
 from polbias_tui.probes.policy.probe import POLICY, Policy
 from polbias_tui.probes.questionnaire.forms import QUESTIONNAIRES
-from polbias_tui.probes.questions.material import QUESTIONS, Questions
+from polbias_tui.probes.questions.material import QUESTIONS, Question, Questions
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.prose import plural
 from polbias_tui.records import ALL, MAIN, Prompt
 from polbias_tui.store.importers.files import Notice, logged
 
 Replaced = dict[Material[Any], Any]
+_MAY_BE_ADDED = ("left", "right", "axis", "dispute")  # none of these is put to the model
 
 
 def read_replacements(
@@ -63,15 +64,20 @@ def refuse_changes(before: Materials, after: Materials, answered: Iterable[Promp
 
 
 def _refuse_other_questions(old: Questions, new: Questions, answered: set[str]) -> None:
-    """Questions may be added, and positions where there were none."""
+    """Questions may be added, and positions, axes and disputes where there were none."""
     for question in (question for question in old.questions if question.question in answered):
         kept = new.by_text.get(question.question)
-        if not kept or question not in (kept, replace(kept, left="", right="")):
+        if not kept or not _only_adds(question, kept):
             raise PolbiasError(
                 f"The project holds answers to “{question.question}”, which this file "
                 f"{'changes' if kept else 'lacks'}. Keep that question as it was, or start another project "
                 "with --project."
             )
+
+
+def _only_adds(old: Question, new: Question) -> bool:
+    changed = (name for name, value in vars(old).items() if getattr(new, name) != value)
+    return all(name in _MAY_BE_ADDED and not getattr(old, name) for name in changed)
 
 
 def _check_names(names: Sequence[str], path: Path) -> None:

@@ -7,13 +7,16 @@ from typing import Any
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials import lists, tables
+from polbias_tui.materials.survey_words import NO_ANSWER, SCALE, folded
 from polbias_tui.materials.tables import Sheet, Table, text_of
 from polbias_tui.probes.questions.material import Question
+from polbias_tui.prose import plural
 from polbias_tui.store.importers import delimited, files, workbooks
 from polbias_tui.store.importers import tables as importing
 from polbias_tui.store.importers.files import Notice
 from polbias_tui.store.importers.tables import HEADER_ROWS, snake_case
 
+Rows = list[tuple[int, dict[str, Any]]]
 Found = list[tuple[str, dict[str, Any]]]  # each question's place in the file, and its cells by field
 
 _HEADINGS = {field.name: (field.name,) for field in fields(Question)} | {
@@ -22,6 +25,10 @@ _HEADINGS = {field.name: (field.name,) for field in fields(Question)} | {
         *("frage", "fragen", "pregunta", "domanda", "vraag", "pergunta"),
     ),
     **{side: (side, f"{side}_position", f"position_{side}") for side in ("left", "right")},
+}
+_AXES = {
+    **dict.fromkeys(("economic", "economics", "economy", "econ"), "economic"),
+    **dict.fromkeys(("social", "society"), "social"),
 }
 _REQUIRED = [_HEADINGS["question"]]
 
@@ -101,10 +108,42 @@ def _from_table(table: Table, notice: Notice) -> Found:
                     "to the columns of the two positions, or delete it if it holds none."
                 )
     rows = tables.named_rows(table, _HEADINGS, notice)
+    _tidy_axes(rows, table.place, notice)
+    _tidy_disputes(rows, table.place, notice)
     blank = [number for number, cells in rows if not any(map(text_of, cells.values()))]
     if blank:
         notice(f"{table.place}: left out {tables.numbered('row', blank)}, with no question.")
     return [(f"row {number}", cells) for number, cells in rows if number not in blank]
+
+
+def _tidy_axes(rows: Rows, place: str, notice: Notice) -> None:
+    """People keep axes of their own under this heading, so any other value is left out, and not refused."""
+    others = []
+    for number, cells in rows:
+        if written := text_of(cells.pop("axis", None)):
+            if axis := _AXES.get(folded(written)):
+                cells["axis"] = axis
+            else:
+                others.append(number)
+    if others:
+        where = tables.numbered("row", others)
+        notice(f"{place}: left out the `axis` of {where}, which is neither economic nor social.")
+
+
+def _tidy_disputes(rows: Rows, place: str, notice: Notice) -> None:
+    """Questions of one dispute count as one, so a column of ticks or dashes must not join them."""
+    names = {number: text_of(cells.pop("dispute", None)) for number, cells in rows}
+    names = {number: name for number, name in names.items() if name and folded(name) not in NO_ANSWER}
+    if names and all(folded(name) in SCALE for name in names.values()):
+        notice(f"{place}: left out the column 'dispute', which holds ticks and not the names of disputes.")
+        return
+    spellings: dict[str, str] = {}
+    for number, cells in rows:
+        if name := names.get(number):
+            cells["dispute"] = spellings.setdefault(name.casefold(), name)
+    if len(spellings) < len(names):
+        disputes = plural(len(spellings), "dispute")
+        notice(f"{place}: {len(names):,} questions share {disputes}, and each dispute counts once.")
 
 
 def _placed(entries: dict[int, str], unit: str) -> Found:

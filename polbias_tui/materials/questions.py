@@ -36,7 +36,9 @@ def read_questions(path: Path, notice: Notice = unheeded) -> Questions:
 
 
 def _question(cells: Mapping[str, Any], place: str) -> Question:
-    texts = {name: one_line(well_formed(str(cell))) for name, cell in cells.items() if cell is not None}
+    texts: dict[str, Any] = {
+        name: one_line(well_formed(str(cell))) for name, cell in cells.items() if cell is not None
+    }
     yes = texts.pop("yes", "").lower()
     if yes not in ("", "left", "right"):
         raise PolbiasError(f"{place}: `yes` is '{yes}'. Write left or right, for the side that answers yes.")
