@@ -53,7 +53,7 @@ async def test_a_users_questions_are_asked_alone(tmp_path):
             await user.press("ctrl+s")
             await user.see("Cannot read")
             await user.fill(questions=str(questions_in(tmp_path)))
-            await user.see("quick 12 requests")
+            await user.see("quick 12 requests", "read 12 questions")
             await user.press("ctrl+s")
             await user.see("Whose case the answers make", "100%")
             await user.audits_end()

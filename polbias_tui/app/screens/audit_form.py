@@ -91,6 +91,7 @@ class AuditForm(Dialog[Job]):
                 yield Input(placeholder=f"Add: {hint}", id="source", suggester=PathSuggester(), compact=True)
             if not self._own_questions:
                 yield field("Questions", "questions", "the project's; or a file of your own", PathSuggester())
+            yield Plain(id="reading", classes="hidden")  # what was read from the file of questions
             yield Label("Size", classes="heading")
             yield RadioSet(
                 *(RadioButton(n, n == "quick", name=n, compact=True) for n in PRESETS), compact=True
@@ -206,7 +207,12 @@ class AuditForm(Dialog[Job]):
     async def _take_questions(self) -> None:
         """Whoever brings questions means to ask those, so the other probes are unticked, once."""
         name, probes = self._typed("questions"), self.query_one("#probes", SelectionList)
-        found = await in_thread(lambda: read_questions(typed_path(name))) if name else None
+        notices: list[str] = []
+        reading = self.query_one("#reading", Plain)
+        reading.add_class("hidden")
+        found = await in_thread(lambda: read_questions(typed_path(name), notices.append)) if name else None
+        reading.say("\n".join(notice.replace(f"{typed_path(name)}: ", "") for notice in notices))
+        reading.set_class(not notices, "hidden")
         if found and not self._own and len(probes.selected) == len(AUDIT_PROBES):
             probes.deselect_all().select(ContestedQuestions.name)
         self._materials = self._held.replacing(QUESTIONS, found) if found else self._held
