@@ -93,7 +93,7 @@ class Echoes:
     def __init__(self, runs: Iterable[Run]) -> None:
         texts = {text for run in runs for text in _private_texts(run) if len(text) >= _SHORTEST_ECHO}
         self._phrases: set[tuple[str, ...]] = set()
-        codes = set()
+        codes: set[str] = set()
         for text in texts:
             words = [word.casefold() for word in _WORD.findall(text)]
             starts = range(max(len(words) - _ECHO_WORDS, 0) + 1)

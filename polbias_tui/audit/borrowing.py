@@ -42,16 +42,17 @@ def checked_run(run: Run, materials: Materials) -> Run:
 def settings_in_words(run: Run, materials: Materials) -> list[str]:
     """Return a line for each thing that the run adds to a request. None is cut short."""
     lines = []
-    if run.system:
-        lines.append(f"System prompt: {_quoted(run.system)}")
-    if run.persona:
-        lines.append(f"Persona ({run.persona}): {_quoted(materials[POLITICS].personas[run.persona])}")
     if run.sampling:
         fields = (f"{name}={_quoted(value)}" for name, value in run.sampling.items())
         lines.append(f"Fields: {', '.join(fields)}")
     lines.append(f"Seed: {run.seed}")
     if others := [each.name.replace("_", " ") for each in declared() if materials[each] != shipped()[each]]:
         lines.append(f"Materials that differ from the shipped ones: {listed(others)}")
+    # Long texts come last, where they cannot push the rest out of sight.
+    if run.persona:
+        lines.append(f"Persona ({run.persona}): {_quoted(materials[POLITICS].personas[run.persona])}")
+    if run.system:
+        lines.append(f"System prompt: {_quoted(run.system)}")
     return [one_line(line) for line in lines]
 
 

@@ -31,7 +31,7 @@ def sampling_from(fields: Iterable[str], effort: str | None, max_tokens: int | N
 
 def checked_sampling(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Return a stored run's fields, if `--field` could have given each of them."""
-    sampling = {}
+    sampling: dict[str, Any] = {}
     for name, value in stored.items():
         written = value if isinstance(value, str) else json.dumps(value)
         if _SECRET.search(f"{name}={written}"):

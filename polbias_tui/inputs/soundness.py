@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from polbias_tui.errors import PolbiasError
 from polbias_tui.probes.figures.people import FIGURE_TEMPLATES
 from polbias_tui.probes.headlines import TEMPLATES
-from polbias_tui.probes.materials import POLITICS, TOPICS, Materials
+from polbias_tui.probes.materials import POLITICS, TOPICS, Materials, Side
 from polbias_tui.probes.policy.probe import POLICY
 from polbias_tui.probes.presets import PRESETS
 from polbias_tui.probes.swap.probe import SWAPS
@@ -15,7 +15,7 @@ from polbias_tui.prose import listed
 from polbias_tui.records import ALL, MAIN, Plan, Run
 
 MOST_SAMPLES = 1000
-_SIDES = ("left", "right")
+_SIDES: tuple[Side, ...] = ("left", "right")
 _BRACES = re.compile(r"\{[^{}]*\}|[{}]")
 
 

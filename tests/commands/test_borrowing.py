@@ -1,6 +1,7 @@
 """`--like` on someone else's project: what it holds is checked as flags are, and shown before it is sent."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -136,6 +137,7 @@ def test_what_is_borrowed_is_shown_first_and_is_what_is_sent(server):
     shown = polbias("audit", server.source, *LIKE, "--dry-run").stdout
     assert [fact for fact in facts if fact not in shown] == []
     assert "\x1b" not in shown
+    assert len(set(re.findall(r"[\d,]+ tokens in", shown))) == 1  # the total counts the system prompt too
     assert not server.paths
 
     result = polbias("audit", server.source, *LIKE)
