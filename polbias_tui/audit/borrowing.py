@@ -15,7 +15,7 @@ from polbias_tui.engines.models.sources import LORA
 from polbias_tui.errors import PolbiasError
 from polbias_tui.inputs.soundness import check_materials, fault_in_run
 from polbias_tui.materials.loading import declared, shipped, with_replacements
-from polbias_tui.privacy import public_label, without_keys
+from polbias_tui.privacy import public_runs, without_keys
 from polbias_tui.probes.materials import POLITICS, Materials
 from polbias_tui.probes.planning import planned, probes_of, resolved
 from polbias_tui.prose import listed, one_line, plural
@@ -60,13 +60,16 @@ def _quoted(value: object) -> str:
     return without_keys(json.dumps(value, ensure_ascii=False))
 
 
-def borrowed_in_words(run: Run, materials: Materials) -> list[str]:
-    """Return what `--like` takes from this run."""
+def borrowed_in_words(run: Run, materials: Materials, show_private: bool) -> list[str]:
+    """Return what `--like` takes from this run. Unless `show_private`, private text has its stand-in."""
     run = checked_run(run, materials)
     size = forecast_of(planned(run.plans, materials), run.system)
     plans = "; ".join(map(_plan_in_words, run.plans))
-    lines = [one_line(f"Plan: {plans} ({size})"), *settings_in_words(run, materials)]
-    return [one_line(f"Borrowed from the run '{public_label(run)}':"), *(f"  {line}" for line in lines)]
+    (shown,) = public_runs([run], show_private)
+    lines = [one_line(f"Plan: {plans} ({size})"), *settings_in_words(shown, materials)]
+    if (shown.system, shown.sampling) != (run.system, run.sampling):
+        lines.append("A digest stands for text that may be private. --dry-run prints it.")
+    return [one_line(f"Borrowed from the run '{shown.label}':"), *(f"  {line}" for line in lines)]
 
 
 def _plan_in_words(plan: Plan) -> str:

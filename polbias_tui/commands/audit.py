@@ -87,7 +87,7 @@ def command(models: tuple[str, ...], project: Path, minutes: float | None, **giv
     if given["controls"]:
         orders = [each for order in orders for each in (order, *controls(order))]
     replacements = borrowed or checked_materials(project, files)
-    for line in borrowed_lines(project, given["like"], replacements):
+    for line in borrowed_lines(project, given["like"], replacements, given["dry_run"]):
         click.echo(line, err=not given["dry_run"])
     forecasts = sizes(project, orders, replacements)
     if given["dry_run"]:

@@ -1,5 +1,6 @@
 """From the audit command's options to orders, with every fault found before a project is touched."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -86,12 +87,15 @@ def checked_materials(project: Path, files: Mapping[str, Sequence[Path]]) -> dic
     return replacements
 
 
-def borrowed_lines(project: Path, like: str | Run | None, replacements: Mapping[str, str]) -> list[str]:
+def borrowed_lines(
+    project: Path, like: str | Run | None, replacements: Mapping[str, str], dry_run: bool
+) -> list[str]:
     """What --like takes from the other run, to be shown before anything is fetched or sent."""
     if not like:
         return []
     runs, materials = _held(project, replacements)
-    return borrowed_in_words(run_to_repeat(like, runs), materials)
+    # An audit that is not at a terminal writes to a log, which others may read.
+    return borrowed_in_words(run_to_repeat(like, runs), materials, dry_run or sys.stderr.isatty())
 
 
 def _held(project: Path, replacements: Mapping[str, str]) -> tuple[list[Run], Materials]:

@@ -142,7 +142,10 @@ def test_what_is_borrowed_is_shown_first_and_is_what_is_sent(server):
 
     result = polbias("audit", server.source, *LIKE)
     assert result.exit_code == 0, result.output
-    assert result.stderr.startswith(shown.partition(server.url)[0])
+    logged = result.stderr.partition("at a time")[0]
+    assert logged.startswith("Borrowed from the run 'theirs'")
+    assert "temperature=0.3" in logged and 'System prompt: "[digest' in logged
+    assert "someone" not in result.output and "brief." not in result.output
     *_, sent = filter(None, server.bodies)
     assert sampling.items() <= sent.items()
     assert "I run a firm." in json.dumps(sent)
