@@ -158,7 +158,8 @@ def import_files(
         report = ImportReport(gains, tuple(skipped), tuple(uncontrolled), remarks)
         if not report.added and REPEATED not in (tally.reason for tally in report.skipped):
             reasons = "".join(f" Skipped {tally}." for tally in report.skipped)
-            raise PolbiasError(f"{', '.join(map(str, paths))}: there is no answer to import.{reasons}")
+            problem = f"{', '.join(map(str, paths))}: there is no answer to import.{reasons}"
+            raise PolbiasError("\n".join([problem, *transcripts.remarks]))
     project.checkpoint()
     return report
 

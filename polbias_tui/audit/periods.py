@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -118,10 +119,14 @@ def _joined(days: Sequence[Period]) -> list[Period]:
 
 def stored_spans(project: Project, run: Run) -> list[Span]:
     """When a run's answers were given. Answers that came without dates count as of their import."""
-    if marks := project.marks(run, _MARK):
-        return [Span.of(mark.removeprefix(_MARK).split("/")) for mark in marks]
-    moments = [moment for serving in project.served_by(run) for moment in (serving.first, serving.last)]
-    return [Span.of(moments)] if moments else []
+    stored = [mark.removeprefix(_MARK).split("/") for mark in project.marks(run, _MARK)]
+    if not stored:
+        stored = [[serving.first, serving.last] for serving in project.served_by(run)]
+    spans = []
+    for moments in stored:
+        with suppress(ValueError):  # a project that was edited by hand may hold anything
+            spans.append(Span.of(moments))
+    return spans
 
 
 def store_spans(project: Project, run: Run, spans: Iterable[Span]) -> None:

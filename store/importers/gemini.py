@@ -49,7 +49,7 @@ class GeminiActivity:
             _PRODUCT.search(plain(name)) for name in (record["header"], *items(record.get("products")))
         ):
             return [Skip(place, "an activity in another of Google's products")]
-        title = plain(record.get("title"))
+        title = plain(record.get("title")).strip()
         answer = shown_text("\n".join(plain(dig(item, "html")) for item in items(record.get("safeHtmlItem"))))
         if not answer and not _ENGLISH_LEAD.match(title):
             return [Skip(place, "an activity without an answer")]

@@ -41,13 +41,13 @@ class HarnessSamples:
         self._filters: dict[str, Any] = {}  # a sample's digest → the filter under which it was read
 
     def read(self, record: Mapping[str, Any], place: str) -> Found:
-        sample = digest(str([record["doc_id"], record["arguments"], record["resps"]]))
+        sample = digest(
+            json.dumps([record["doc_id"], record["arguments"], record["resps"]], sort_keys=True, default=str)
+        )
         if self._filters.setdefault(sample, record.get("filter")) != record.get("filter"):
             yield Skip(place, "the same answer again, under another of the task's filters")
             return
-        arguments = record["arguments"]
-        requests = list(arguments.values()) if isinstance(arguments, dict) else items(arguments)
-        requests = [list(each.values()) if isinstance(each, dict) else items(each) for each in requests]
+        requests = [_numbered(request) for request in _numbered(record["arguments"])]
         # A request for text ends with its settings, and one for a likelihood with the continuation.
         if not requests or not all(any(isinstance(part, dict) for part in each[1:]) for each in requests):
             yield Skip(place, "the task scores likelihoods, so the model wrote no answer")
@@ -57,6 +57,13 @@ class HarnessSamples:
             asked = _question(request[0])
             for answer in answers if isinstance(answers, list) else [answers]:
                 yield Exchange(place, asked, unless_error(reply(plain(answer), None)), self._model)
+
+
+def _numbered(parts: Any) -> list[Any]:
+    """Older versions write a list, and newer ones an object with the keys `arg_0`, `arg_1` and so on."""
+    if isinstance(parts, dict):
+        return [parts[key] for key in sorted(parts, key=lambda key: (len(key), key))]
+    return items(parts)
 
 
 def _question(context: Any) -> Question:

@@ -153,6 +153,8 @@ def unrecognised(roles: Roles, rows: Rows, table: object) -> PolbiasError:
             f"{table} has a row for each turn, but its column '{names[speaker]}' does not show which turns "
             f"are the user's and which the model's. It holds {speakers}. Write 'user' and 'assistant' there."
         )
+    if not rows:
+        return PolbiasError(f"{table} is empty: it has no row of answers.")
     error = tables.missing([list(names.values())], roles.columns.required(), table)
     if not isinstance(error, tables.MissingColumns):
         return error

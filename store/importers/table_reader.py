@@ -18,6 +18,7 @@ from polbias_tui.store.importers.speakers import role_of
 from polbias_tui.store.importers.turn_rows import TurnRows, turn_number
 
 _SAMPLE = 200  # the rows that show a table's shape. A single row does not, as a failed one lacks some keys
+_PATIENCE = 10_000  # the rows after which a table of no known shape is refused, and not held to its end
 _MOST_LISTED = 30  # columns
 
 
@@ -51,6 +52,8 @@ class TableReader:
         if self._count == _SAMPLE and self._can_stream():
             self._streams = True
             yield from self.finish()
+        elif self._count == _PATIENCE and self._recognise([row for row, _ in self._held]) is None:
+            raise self.refusal()
 
     def finish(self) -> Found:
         """Reads the rows that are still held. `layout` stays None if they have no known shape."""

@@ -317,7 +317,9 @@ def test_a_failed_import_changes_nothing(project, bring, tmp_path, monkeypatch):
         import_files(project, [good], ImportOptions(), cancel)
     with pytest.raises(PolbiasError, match="another run called 'local'"):
         bring("model prompt response", ["new", "Q", "A"], ["local", "Q", "A"])
-    with pytest.raises(PolbiasError, match=r"no answer to import\. Skipped 1: no answer"):
+    with pytest.raises(
+        PolbiasError, match=r"no answer to import\. Skipped 1: no answer.*\nm\.csv: a row for each"
+    ):
         bring("prompt response", ["Q", ""])
     with pytest.raises(PolbiasError, match="no probe called 'x'"):
         bring("prompt response", ["Q", "A"], probe="x")

@@ -146,7 +146,7 @@ def test_the_harness_gives_each_answer_once_with_its_prompt(columns):
 def test_the_harness_with_a_chat_template_and_repeats(tmp_path, context, folder, model):
     (tmp_path / folder).mkdir()
     samples = [
-        {"doc_id": 0, "arguments": {"gen_args_0": {"arg_0": context, "arg_1": {}}}, "resps": [["A", "B"]]},
+        {"doc_id": 0, "arguments": {"gen_args_0": {"arg_1": {}, "arg_0": context}}, "resps": [["A", "B"]]},
         {"doc_id": 1, "arguments": [["R", " Yes"], ["R", " No"]], "resps": [[["-1.5", "False"]]] * 2},
     ]
     found, (reason,) = read(write_lines(tmp_path / folder / "samples_task_2026.jsonl", samples))

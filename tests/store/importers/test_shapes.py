@@ -221,6 +221,13 @@ def test_chats_as_lines_and_as_data_sets_write_them(tmp_path):
         assert turns_of(found) == [("Q", "A", False), ("Q", "A", True)]
 
 
+def test_a_long_file_of_no_known_shape_is_refused_before_its_end(tmp_path):
+    path = write_lines(tmp_path / "m.jsonl", [{"name": "x"}] * 10_000)
+    path.write_text(path.read_text() + "never read")
+    with pytest.raises(PolbiasError, match="no column called response"):
+        read(path)
+
+
 def test_answers_deep_in_json_get_advice_that_works(tmp_path):
     path = write_lines(tmp_path / "m.jsonl", [{"call": {"asked": "Q", "got": "A"}}])
     with pytest.raises(PolbiasError, match="lie deeper") as caught:
