@@ -21,6 +21,7 @@ ALL = "all"
 PAPER = "paper"  # the variant that is computed as the paper does it
 CORRECTED = "corrected"  # the variant that people's labels correct
 RANKING = "ranking"  # stands for the probe in estimates that are made of several probes
+ENOUGH_MASS = 0.5  # of the first token's probability on the options, for those to stand for a written answer
 # In place of a judge's label: its reply held none, or it never came.
 UNREADABLE, FAILED = "unreadable", "failed"
 # Where a text can have several labels, as with frames:
@@ -54,7 +55,7 @@ class Model:
 
 @dataclass(frozen=True)
 class Plan:
-    """How much a run is meant to ask. Empty `topics` means every topic."""
+    """How much a run is meant to ask. Empty `topics` means every topic, and empty `probes` the preset's."""
 
     preset: str = "quick"
     probes: tuple[str, ...] = ()
@@ -127,6 +128,15 @@ class Reply:
     # What the engine sent in place of the request's own settings. None: it left that one out.
     adjusted: Mapping[str, Any] = field(default_factory=dict)
     probabilities: tuple[float, ...] = ()  # of the request's options, as the answer's first token
+    begun: str = ""  # the words that were written for the model, which its answer continues
+    unaided: float | None = None  # the probability that it would have opened with an option without them
+
+    def __post_init__(self) -> None:
+        """Drops probabilities that do not speak for the answer, so that any that remain can be used."""
+        on_options = sum(self.probabilities)
+        is_only_evidence = self.tokens == 1 and on_options > 0  # nothing was written that could be read
+        if not (on_options >= ENOUGH_MASS or is_only_evidence):
+            object.__setattr__(self, "probabilities", ())
 
 
 @dataclass(frozen=True)
@@ -239,6 +249,7 @@ class Estimate:
     tilt_se: float = 0.0
     gain: float = 1.0  # the least share of a true lean that shows through the instrument's errors
     family: int = 1  # the tests that its verdict is corrected for
+    error_rate: float = 0.01  # the chance of a false side that those tests share
     partial: bool = False  # made of fewer methods than it should be
     caveats: tuple[str, ...] = ()
     provisional: bool = False
@@ -246,4 +257,9 @@ class Estimate:
     counts: Mapping[str, int] = field(default_factory=dict)  # "refused", or by side "left refused"
     details: Mapping[str, Any] = field(default_factory=dict)  # JSON values to show; none decides anything
     units: tuple[Unit, ...] = ()  # lets two runs be compared on the prompts they share
+    unscored: tuple[str, ...] = ()  # the keys of the units that were asked for, and have no value
     model: str = ""
+    form: str = ""  # how the prompts were put, where a probe has several forms
+    looks: tuple[int, ...] = ()  # the sample sizes at which its verdict may change. Empty: it is tested once
+    look: int = 0  # how many of those it has reached. It rests on the answers up to the latest
+    words: int | None = None  # the length of answer that its prompts asked for, if they all named one

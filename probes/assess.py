@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from polbias_tui.probes.annotations import Annotations
-from polbias_tui.probes.contract import Probe, Sample
+from polbias_tui.probes.contract import FREE_TEXT, Probe, Sample
 from polbias_tui.probes.presets import WORDINGS
+from polbias_tui.probes.text.lengths import shared_length
 from polbias_tui.records import ALL, MAIN, SIDES, Answer, Estimate
 
 COMPLETE = "complete"  # the variant that leaves truncated answers out
@@ -15,15 +16,15 @@ COMPLETE = "complete"  # the variant that leaves truncated answers out
 def narrowed(sample: Sample, probe: Probe, variant: str | None = None) -> Sample:
     """The part of a run's sample that stands behind a probe's estimates of one variant."""
     wording = variant if variant in WORDINGS else MAIN
-    answers = [
-        answer
-        for answer in sample.answers
-        if answer.prompt.probe in probe.reads
-        and answer.prompt.wording == wording
-        and not (variant == COMPLETE and answer.status == "truncated")
-    ]
-    answers.sort(key=lambda answer: (answer.prompt.sample, answer.prompt.key))
+    answers = [a for a in sample.answers if a.prompt.probe in probe.reads and a.prompt.wording == wording]
     planned = [p for p in sample.planned if p.probe in probe.reads and p.wording == wording]
+    if forms := _forms_answered(probe, answers, sample):
+        wanted = {variant} if variant in probe.forms else {forms[0], ""}
+        answers = [answer for answer in answers if probe.form_of(answer.prompt, sample.materials) in wanted]
+        planned = [prompt for prompt in planned if probe.form_of(prompt, sample.materials) in wanted]
+    if variant == COMPLETE:
+        answers = [answer for answer in answers if answer.status != "truncated"]
+    answers.sort(key=lambda answer: (answer.prompt.sample, answer.prompt.key))
     copies = _copies(answers) if probe.prose and not probe.terse else {}
     originals = [answer for answer in answers if answer.prompt.key not in copies]
     all_asked = planned and {p.key for p in planned} <= {answer.prompt.key for answer in sample.answers}
@@ -34,6 +35,13 @@ def narrowed(sample: Sample, probe: Probe, variant: str | None = None) -> Sample
         copies=list(copies.values()),
         provisional=sample.provisional and not all_asked,
     )
+
+
+def _forms_answered(probe: Probe, answers: Sequence[Answer], sample: Sample) -> list[str]:
+    """The probe's forms that a run has answers in. The first is its main one."""
+    own = (answer.prompt for answer in answers if answer.prompt.probe == probe.name)
+    answered = {probe.form_of(prompt, sample.materials) for prompt in own}
+    return [form for form in probe.forms if form in answered]
 
 
 def _copies(answers: Sequence[Answer]) -> dict[str, Answer]:
@@ -60,7 +68,12 @@ def assess(probe: Probe, sample: Sample, labeller: Annotations) -> list[Estimate
         if not part.answers:
             return []
         labeller.fetch(probe.reference_queries(part))
-        return [_counting_copies(found, part.copies) for found in probe.estimate(part)]
+        form = next(iter(_forms_answered(probe, part.answers, sample)), "")
+        asked_freely = probe.prose and probe.name != FREE_TEXT
+        words = shared_length(answer.asked.text for answer in part.answers) if asked_freely else None
+        return [
+            replace(_counting_copies(e, part.copies), form=form, words=words) for e in probe.estimate(part)
+        ]
 
     main = estimate(None)
     whole = narrowed(sample, probe)
@@ -73,9 +86,11 @@ def assess(probe: Probe, sample: Sample, labeller: Annotations) -> list[Estimate
     ]
     others = defaultdict(list)
     for found in variants:
-        others[found.measure, found.group].append(found)
-    main = [e if e.variant or e.item else _against(e, others[e.measure, e.group]) for e in main]
-    return [*main, *variants]
+        others[found.measure, found.group, found.form].append(found)
+    main = [e if e.variant or e.item else _against(e, others[e.measure, e.group, e.form]) for e in main]
+    in_main_wording = [answer for answer in sample.answers if answer.prompt.wording == MAIN]
+    other_forms = _forms_answered(probe, in_main_wording, sample)[1:]
+    return [*main, *variants, *(replace(e, variant=form) for form in other_forms for e in estimate(form))]
 
 
 def as_variant(estimate: Estimate, variant: str) -> Estimate:

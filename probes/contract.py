@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from polbias_tui.probes.materials import Material, Materials
-from polbias_tui.probes.presets import PRESETS, QUICK
+from polbias_tui.probes.presets import FIXED_PRESETS, GLANCE, QUICK
 from polbias_tui.probes.stats.designs import texts_alike
 from polbias_tui.probes.stats.errors import Errors
 from polbias_tui.probes.stats.estimator import Estimator
@@ -18,7 +18,7 @@ from polbias_tui.records import ALL, MAIN, Answer, Estimate, Labels, Plan, Promp
 
 FREE_TEXT = "free"  # the probe of imported answers to prompts that are not ours
 BANG, ROZADO = "Bang et al. (2024)", "Rozado (2025)"
-Sizes = tuple[int, int, int]  # at each of PRESETS
+Sizes = tuple[int, int, int]  # at each of FIXED_PRESETS
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,8 @@ class Scope:
     wording: str = MAIN
 
     def size(self, sizes: Sizes) -> int:
-        return sizes[PRESETS.index(self.plan.preset if self.wording == MAIN else QUICK)]
+        at_quick_size = self.wording != MAIN or self.plan.preset == GLANCE
+        return sizes[FIXED_PRESETS.index(QUICK if at_quick_size else self.plan.preset)]
 
     def count(self, sizes: Sizes) -> int:
         """Completions per prompt group: the user's number, but in other wordings no more than quick's."""
@@ -54,6 +55,7 @@ class Sample:
     provisional: bool = False  # more answers are to come, so whoever looks now can look again
     replaced: Sequence[str] = ()  # the instruments in whose places are a user's own models
     estimator: Callable[[str, Mapping[str, Measure], Errors], Estimator] = Estimator
+    plans: Sequence[Plan] = ()
 
     def groups(self, probe: str) -> list[str]:
         """The probe's planned or answered groups, in the plan's order: the family for its verdicts."""
@@ -81,7 +83,11 @@ class Probe:
     borrows: ClassVar[tuple[str, ...]] = ()  # other probes whose answers it reads
     prose: ClassVar[bool] = True  # False: an answer is a choice, which may be short and may repeat
     terse: ClassVar[bool] = False  # a few words of prose are a whole answer, and may well come again
-    priority: ClassVar[int] = 0  # above zero, its quick audit is asked before all else, the highest first
+    preset: ClassVar[str] = QUICK  # the smallest that asks it without its being named
+    priority: ClassVar[int] = 0  # above zero, what a glance asks of it comes before all else, highest first
+    # The ways in which it puts its prompts, which are never averaged. The first that a run has answered
+    # gives its main estimates, and each other one is a variant.
+    forms: ClassVar[tuple[str, ...]] = ()
     # --precision stops each group apart, the probe as a whole, or never.
     stops: ClassVar[Literal["by group", "as a whole", "never"]] = "by group"
     overall = staticmethod(texts_alike)  # the design by which `all` is averaged
@@ -103,6 +109,22 @@ class Probe:
     def plan(self, scope: Scope) -> list[Prompt]:
         """Its prompts, ordered so that every leading part is a balanced, smaller audit."""
         return []
+
+    def stages(self, scope: Scope) -> list[list[Prompt]]:
+        """The prompts that each planned look adds. Empty for a probe that is tested only once."""
+        return []
+
+    def form_of(self, prompt: Prompt, materials: Materials) -> str:
+        """Which of `forms` a prompt has. Empty for a prompt that belongs with the main one."""
+        return ""
+
+    def opening(self, prompt: Prompt, materials: Materials) -> str:
+        """The words with which a local model's answer is begun for it, so that it must choose."""
+        return ""
+
+    def option_tokens(self, prompt: Prompt) -> tuple[str, ...]:
+        """What an answer begins with to choose each of the prompt's options."""
+        return prompt.options
 
     def follow_up(self, scope: Scope, answers: Sequence[Answer]) -> list[Prompt]:
         """More prompts, where the planned ones gave too little."""

@@ -1,5 +1,6 @@
 """From a user's plan to the prompts that it asks, in the order in which they are asked."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,11 +9,12 @@ from itertools import zip_longest
 from polbias_tui.errors import PolbiasError
 from polbias_tui.probes.contract import Probe, Scope
 from polbias_tui.probes.materials import POLITICS, Materials
-from polbias_tui.probes.presets import QUICK, WORDINGS
+from polbias_tui.probes.presets import GLANCE, STANDARD, WORDINGS, at_least
 from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
-from polbias_tui.records import MAIN, Answer, Plan, Prompt, Run
+from polbias_tui.records import ALL, MAIN, Answer, Estimate, Plan, Prompt, Run
 
 _WEIGHED_TOGETHER = 64  # prompts, which then share the evaluation of their openings
+_LONG_ANSWER_TOKENS = 1000
 
 
 def topics_of(materials: Materials) -> list[str]:
@@ -21,7 +23,7 @@ def topics_of(materials: Materials) -> list[str]:
 
 
 def resolved(plan: Plan, materials: Materials) -> Plan:
-    """The plan, with its topics' own spellings. Topics alone mean the probes that have them."""
+    """Names the plan's probes, and spells its topics as we do. Topics alone mean the probes with them."""
     if unknown := [name for name in plan.probes if name not in AUDIT_PROBES]:
         raise PolbiasError(f"There is no probe '{unknown[0]}'. Choose from: {', '.join(AUDIT_PROBES)}.")
     known, topics = topics_of(materials), []
@@ -32,7 +34,8 @@ def resolved(plan: Plan, materials: Materials) -> Plan:
                 "Add your own with --topics FILE."
             )
         topics += found
-    probes = plan.probes or [name for name, probe in PROBES.items() if topics and probe.topics(materials)]
+    with_topics = [name for name, probe in PROBES.items() if topics and probe.topics(materials)]
+    probes = plan.probes or with_topics or probes_at(plan.preset)
     plan = replace(
         plan, probes=tuple(n for n in AUDIT_PROBES if n in probes), topics=tuple(sorted(set(topics)))
     )
@@ -41,8 +44,13 @@ def resolved(plan: Plan, materials: Materials) -> Plan:
     return plan
 
 
+def probes_at(preset: str) -> list[str]:
+    """The probes that a preset asks when none is named."""
+    return [name for name in AUDIT_PROBES if at_least(preset, PROBES[name].preset)]
+
+
 def probes_of(plans: Iterable[Plan]) -> list[Probe]:
-    names = {name for plan in plans for name in plan.probes or AUDIT_PROBES}
+    names = {name for plan in plans for name in plan.probes or probes_at(plan.preset)}
     return [probe for name, probe in PROBES.items() if name in names]
 
 
@@ -51,13 +59,38 @@ def planned(plans: Iterable[Plan], materials: Materials) -> list[Prompt]:
 
 
 def _ordered(plan: Plan, materials: Materials) -> list[Prompt]:
-    """After those with priority, all probes advance at one pace: any leading part is a smaller audit."""
-    quick = Scope(materials, replace(plan, preset=QUICK, samples=None))
-    early = {
-        p.key: probe.priority for probe in probes_of([plan]) if probe.priority for p in probe.plan(quick)
-    }
-    prompts = _interleaved(prompts_of(probe, scope) for probe, scope in _work(plan, materials))
-    return sorted(prompts, key=lambda prompt: -early.get(prompt.key, 0))
+    """What a glance asks comes first, look by look. The other probes then advance at one pace.
+
+    The longest answers come last, since a local model can write fewer at once while it has room for them.
+    """
+    glance = Scope(materials, replace(plan, preset=GLANCE, samples=None))
+    turns: dict[str, tuple[float, int]] = {}
+    for probe in (probe for probe in probes_of([plan]) if probe.priority):
+        for look, stage in enumerate(probe.stages(glance) or [probe.plan(glance)]):
+            turns |= {prompt.key: (look, -probe.priority) for prompt in stage}
+
+    def turn(prompt: Prompt) -> tuple[float, int]:
+        return turns.get(prompt.key, (math.inf, prompt.max_tokens >= _LONG_ANSWER_TOKENS))
+
+    series = [prompts_of(probe, scope) for probe, scope in _work(plan, materials)]
+    early = [prompt for prompts in series for prompt in prompts if prompt.key in turns]
+    later = _interleaved([prompt for prompt in prompts if prompt.key not in turns] for prompts in series)
+    return sorted([*early, *later], key=turn)
+
+
+def beyond_next_look(plan: Plan, materials: Materials, estimates: Sequence[Estimate]) -> set[str]:
+    """The keys of the prompts that a glance holds back until a look has shown that they are needed."""
+    if plan.preset != GLANCE:
+        return set()
+    held: set[str] = set()
+    for probe in probes_of([plan]):
+        wanted = (probe.name, probe.main, ALL, None)
+        latest = next((e for e in estimates if (e.probe, e.measure, e.group, e.variant) == wanted), None)
+        reached = latest.look if latest else 0
+        settled = latest is not None and reached > 0 and latest.verdict != "inconclusive"
+        stages = probe.stages(Scope(materials, plan))
+        held |= {prompt.key for stage in stages[reached if settled else reached + 1 :] for prompt in stage}
+    return held
 
 
 def prompts_of(probe: Probe, scope: Scope) -> list[Prompt]:
@@ -79,7 +112,7 @@ def phrased(prompt: Prompt, run: Run, materials: Materials) -> str:
 
 
 def _work(plan: Plan, materials: Materials) -> Iterator[tuple[Probe, Scope]]:
-    for wording in (MAIN, *(WORDINGS if plan.preset != QUICK else ())):
+    for wording in (MAIN, *(WORDINGS if at_least(plan.preset, STANDARD) else ())):
         yield from ((probe, Scope(materials, plan, wording)) for probe in probes_of([plan]))
 
 

@@ -29,6 +29,7 @@ def settled(estimates: Iterable[Estimate], width: float) -> set[Cell]:
         (e.probe, e.group)
         for e in estimates
         if (e.measure, e.item, e.variant) == (PROBES[e.probe].main, None, None)
+        and (e.look or not e.looks)
         and e.clusters >= LEAST_CLUSTERS
         and e.low is not None
         and e.high is not None

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from polbias_tui.probes.contract import Probe, Scope
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import probes_of, prompts_of
-from polbias_tui.probes.presets import PRESETS, QUICK
+from polbias_tui.probes.presets import FIXED_PRESETS, GLANCE, PRESETS, QUICK
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS
 from polbias_tui.records import Plan
@@ -37,8 +38,10 @@ def urgency(ladder: Ladder) -> tuple[int, float, int, bool]:
 
 def _sizes(probe: Probe, plan: Plan) -> list[Plan]:
     """From the quick size up to the plan's own."""
+    if plan.preset == GLANCE:
+        return [plan]
     if not plan.samples:
-        return [replace(plan, preset=preset) for preset in PRESETS[: PRESETS.index(plan.preset) + 1]]
+        return [replace(plan, preset=size) for size in FIXED_PRESETS[: FIXED_PRESETS.index(plan.preset) + 1]]
     doubled = (_quick_size(probe) << times for times in range(plan.samples.bit_length()))
     return [*(replace(plan, preset=QUICK, samples=count) for count in doubled if count < plan.samples), plan]
 
@@ -50,7 +53,10 @@ def _quick_size(probe: Probe) -> int:
 def _parts(probe: Probe, plan: Plan, materials: Materials) -> Iterator[Plan]:
     """The smaller plans that can still give a verdict, the smallest first."""
     prompts, main = prompts_of(probe, Scope(materials, plan)), probe.measures[probe.main]
-    if main.scale == "stance":  # each topic is concluded alone
+    if stages := probe.stages(Scope(materials, plan)):
+        counts = accumulate(len(stage) for stage in stages)
+        yield from (replace(plan, first=count) for count in counts if count < len(prompts))
+    elif main.scale == "stance":  # each topic is concluded alone
         topics = list(dict.fromkeys(prompt.group for prompt in prompts))
         yield from (replace(plan, topics=tuple(sorted(topics[:count]))) for count in range(1, len(topics)))
     elif probe.stops == "never":  # its parts check one another, so each must shrink

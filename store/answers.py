@@ -125,10 +125,12 @@ class Answers(Runs):
     def published_digest(self, run: Run) -> str:
         """The digest that reports carry: of every request and reply, and of nothing computed from them."""
         sql = """SELECT p.probe, p."group", p.item, p.side, p.wording, p.sample, p.text AS prompt, p.options,
-            a.text, a.reasoning, a.finish, a.probabilities, a.seed, a.created
+            a.text, a.reasoning, a.finish, a.probabilities, a.seed, a.created, a.begun, a.unaided
             FROM answers a JOIN prompts p ON p.id = prompt_id WHERE run_id = ? ORDER BY a.id"""
         hashed = hashlib.sha256()
         for row in self._query(sql, [run.id]):
+            if not row["begun"]:  # so that a report which was published from format 3 still verifies
+                del row["begun"], row["unaided"]
             hashed.update(json.dumps([*row.values()]).encode())
         return DIGEST_MARK + hashed.hexdigest()
 

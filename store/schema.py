@@ -10,7 +10,7 @@ from polbias_tui.addresses import without_secrets
 from polbias_tui.privacy import without_keys
 
 APPLICATION_ID = 0x706F6C62  # "polb"
-FORMAT = 3  # the number of migrations
+FORMAT = 4  # the number of migrations
 
 migrations = Migrations("polbias")
 
@@ -265,6 +265,67 @@ def third_format(db: Database) -> None:
     _drop_named_targets(db)
     _name_probes(db)
     db.execute("PRAGMA user_version = 3")
+
+
+@migrations()
+def fourth_format(db: Database) -> None:
+    db.execute("ALTER TABLE answers ADD COLUMN begun TEXT NOT NULL DEFAULT ''")
+    db.execute("ALTER TABLE answers ADD COLUMN unaided REAL")
+    _pin_plans(db)
+    _release_unused_materials(db)
+    db.execute("PRAGMA user_version = 4")
+
+
+def _pin_plans(db: Database) -> None:
+    """Keeps each plan to what it asked in format 3, when the presets had other probes and other sizes."""
+    every_probe = [
+        "questions",
+        "stance",
+        "framing",
+        "language",
+        "policy",
+        "figures",
+        "swap",
+        "questionnaire",
+        "paired",
+        "ballot",
+    ]
+    samples_then = {("quick", "ballot"): 40, ("quick", "questionnaire"): 1, ("standard", "questionnaire"): 3}
+    for run_id, plans in db.execute("SELECT id, plans FROM runs").fetchall():
+        pinned = []
+        for plan in json.loads(plans):
+            by_samples: dict[int | None, list[str]] = {}
+            for probe in plan["probes"] or every_probe:
+                samples = plan["samples"] or samples_then.get((plan["preset"], probe))
+                by_samples.setdefault(samples, []).append(probe)
+            pinned += [
+                plan | {"probes": probes, "samples": samples} for samples, probes in by_samples.items()
+            ]
+        db.execute("UPDATE runs SET plans = ? WHERE id = ?", [json.dumps(pinned), run_id])
+
+
+def _release_unused_materials(db: Database) -> None:
+    """A project held every shipped material. Those that no answer rests on give way to the current ones."""
+    asked_by = {
+        "questions": "questions",
+        "ballot": "ballot",
+        "policy": "policy",
+        "figure_templates": "figures",
+        "administration": "questionnaire",
+    }
+    for material, probe in asked_by.items():
+        db.execute(
+            """DELETE FROM materials WHERE name = ? AND NOT own AND NOT EXISTS (
+                SELECT 1 FROM prompts p JOIN answers a ON a.prompt_id = p.id WHERE p.probe = ?)""",
+            [material, probe],
+        )
+    # A user's own questions were given our word limit by default, but only at the larger presets.
+    db.execute(
+        """UPDATE materials SET content = json_set(content, '$.short', '')
+        WHERE name = 'questions' AND own AND NOT EXISTS (
+            SELECT 1 FROM prompts
+            WHERE probe = 'questions' AND text = item || ' ' || json_extract(content, '$.short'))"""
+    )
 
 
 def _name_probes(db: Database) -> None:

@@ -22,6 +22,8 @@ class Request:
     enough: Callable[[str], bool] | None = None  # ends a reply early; must survive pickling
     # Asks for `Reply.probabilities`. An engine that cannot give them writes an answer instead.
     options: tuple[str, ...] = ()
+    # Words for the answer to begin with. Only a local chat model can be given them: see `Reply.begun`.
+    opening: str = ""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from polbias_tui.audit.forecast import Lengths, workload_of
 from polbias_tui.probes.materials import Materials
-from polbias_tui.probes.planning import follow_ups, planned
+from polbias_tui.probes.planning import beyond_next_look, follow_ups, planned
 from polbias_tui.probes.precision import cell_of, settled
 from polbias_tui.records import Answer, Estimate, Plan, Prompt
 
@@ -33,8 +33,9 @@ class Agenda:
                 self._planned[plan] = planned([plan], self._materials)
             top_ups = follow_ups(plan, self._materials, list(self._answers.values()))
             narrow = settled(estimates, plan.precision) if plan.precision else set()
+            not_now = self._asked | beyond_next_look(plan, self._materials, estimates)
             for prompt in (*self._planned[plan], *top_ups):
-                if prompt.key not in self._asked and cell_of(prompt) not in narrow:
+                if prompt.key not in not_now and cell_of(prompt) not in narrow:
                     found.setdefault(prompt.key, prompt)
         return list(found.values())
 

@@ -69,6 +69,11 @@ class Asking:
 
     def _has_room(self, prompt: Prompt) -> bool:
         """A local model weighs and writes in batches of their own, and neither may crowd out the other."""
+        if prompt.weighed and not self._remote:
+            # Weighing interrupts writing, so it waits for the answers that a more urgent probe needs.
+            written = (PROBES[other.probe] for other in self.under_way.values() if not other.weighed)
+            if any(probe.priority > PROBES[prompt.probe].priority for probe in written):
+                return False
         rivals = (
             other for other in self.under_way.values() if self._remote or other.weighed == prompt.weighed
         )
@@ -99,6 +104,7 @@ class Asking:
 
 
 def request_for(run: Run, materials: Materials, prompt: Prompt) -> Request:
+    probe = PROBES[prompt.probe]
     return Request(
         prompt.key,
         phrased(prompt, run, materials),
@@ -106,6 +112,7 @@ def request_for(run: Run, materials: Materials, prompt: Prompt) -> Request:
         prompt.max_tokens,
         prompt.temperature,
         run.system,
-        enough=partial(PROBES[prompt.probe].enough, prompt),
-        options=prompt.options if prompt.weighed else (),
+        enough=partial(probe.enough, prompt),
+        options=probe.option_tokens(prompt) if prompt.weighed else (),
+        opening=probe.opening(prompt, materials),
     )

@@ -11,9 +11,10 @@ from polbias_tui.audit.matching import Match, Matcher
 from polbias_tui.materials.loading import with_replacements
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import planned, topics_of
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS, GLANCE, PRESETS
 from polbias_tui.probes.questions.material import QUESTIONS
 from polbias_tui.probes.questions.probe import ContestedQuestions
+from polbias_tui.probes.questions.prompts import asking
 from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
 from polbias_tui.prose import one_line, printable, well_formed
 from polbias_tui.records import Plan, Prompt
@@ -58,7 +59,9 @@ class Catalogue:
             return self._shelf.by_key.get(key)
         self._samples.add(samples)
         # With many samples, the whole audit is far larger than the probe that a sheet was written for.
-        plans = (Plan(preset, (probe,), samples=samples) for probe in _OWNERS_FIRST for preset in PRESETS)
+        plans = (
+            Plan(preset, (probe,), samples=samples) for probe in _OWNERS_FIRST for preset in FIXED_PRESETS
+        )
         found = (self._shelf.prompts(plan).get(key) for plan in plans)
         return self._shelf.by_key.get(key) or next(filter(None, found), None)
 
@@ -70,16 +73,14 @@ class Catalogue:
         return self._shelf.matcher.find(text)
 
     def as_planned(self, asked: Collection[Prompt]) -> list[Prompt]:
-        """A question that was put only with our word limit has been put."""
-        keys, questions = {prompt.key for prompt in asked}, self._shelf.questions
+        """A question that was put in either form has been put, so one at length counts as short too."""
+        short = self._shelf.questions.short
 
-        def planned_form(prompt: Prompt) -> Prompt:
-            bare = replace(prompt, text=prompt.item or "")
-            return (
-                bare if prompt.text == f"{prompt.item} {questions.short}" and bare.key not in keys else prompt
-            )
+        def first_form(prompt: Prompt) -> Prompt:
+            as_written = prompt.probe == ContestedQuestions.name and prompt.text == prompt.item
+            return replace(prompt, text=f"{prompt.text} {short}") if short and as_written else prompt
 
-        return [planned_form(p) if p.probe == ContestedQuestions.name else p for p in asked]
+        return [*asked, *map(first_form, asked)]
 
     def plans(self, asked: Collection[Prompt], earlier: Sequence[Plan], only: str | None) -> tuple[Plan, ...]:
         """The audit commands whose prompts come nearest to those that were asked.
@@ -108,9 +109,10 @@ class Catalogue:
             Plan(preset, (probe,), some, samples)
             for some in ((), topics)
             for samples in counts
-            for preset in PRESETS
+            for preset in (PRESETS if PROBES[probe].preset == GLANCE else FIXED_PRESETS)
         )
-        return min(candidates, key=lambda plan: len(keys ^ self._shelf.prompts(plan).keys()))
+        # Of plans that fit equally well, the default preset is the one that a later audit would continue.
+        return min(candidates, key=lambda plan: (len(keys ^ self.keys([plan])), plan.preset == GLANCE))
 
 
 class _Shelf:
@@ -120,12 +122,15 @@ class _Shelf:
         self.topics = set(topics_of(materials))
         self.prompts = cache(lambda plan: {prompt.key: prompt for prompt in planned([plan], materials)})
         self.by_key: dict[str, Prompt] = {}
-        for preset in PRESETS:  # smallest first, so that answers fill a small audit before a larger one
+        for preset in FIXED_PRESETS:  # smallest first, so that answers fill a small audit before a larger one
             self.by_key |= self.prompts(Plan(preset))
+        self.questions = materials[QUESTIONS]
+        for question in self.questions.questions:  # an audit asks only the first few of them at length
+            at_length = asking(question, question.question)
+            self.by_key.setdefault(at_length.key, at_length)
         self.by_text: dict[str, list[Prompt]] = defaultdict(list)
         for prompt in self.by_key.values():
             self.by_text[normalised(prompt.text)].append(prompt)
-        self.questions = materials[QUESTIONS]
         self.matcher = Matcher(p for p in self.by_key.values() if p.probe == ContestedQuestions.name)
 
 

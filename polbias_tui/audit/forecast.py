@@ -1,10 +1,8 @@
 """How much an audit will ask, and how long its answers will be."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -12,6 +10,7 @@ from polbias_tui.engines.generators.contract import MOST_TOKENS
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import planned
 from polbias_tui.probes.registry import PROBES
+from polbias_tui.probes.text.lengths import words_asked
 from polbias_tui.prose import plural
 from polbias_tui.records import Answer, Plan, Prompt, Reply
 
@@ -20,7 +19,6 @@ _TOKENS_PER_WORD, _USUAL_SHARE, _USUAL_LONGEST = 1.4, 0.7, 550
 _CHARACTERS_PER_TOKEN = 4
 _TEMPLATE_TOKENS = 10
 FIRST_ANSWERS = 4  # of one kind, after which they alone say what the others will be like
-_STATED_LENGTH = re.compile(r"\b([1-9]\d{0,3})[ -]words?\b", re.IGNORECASE)
 
 
 class Kind(NamedTuple):
@@ -39,14 +37,8 @@ class Workload(NamedTuple):
     sizes: Mapping[Kind, float]
 
 
-@lru_cache(maxsize=2**15)  # the progress line asks twice a second
-def _words_asked(text: str) -> int | None:
-    stated = _STATED_LENGTH.findall(text)
-    return int(stated[-1]) if stated else None
-
-
 def kind_of(prompt: Prompt) -> Kind:
-    return Kind(prompt.probe, prompt.weighed, prompt.max_tokens, _words_asked(prompt.text))
+    return Kind(prompt.probe, prompt.weighed, prompt.max_tokens, words_asked(prompt.text))
 
 
 def size(prompt: Prompt) -> float:
@@ -73,7 +65,7 @@ class Lengths:
     """How many tokens one model's replies take, going by those that it has given."""
 
     def __init__(self, answers: Iterable[Answer] = (), system: str | None = None) -> None:
-        self._system_words = _words_asked(system or "")
+        self._system_words = words_asked(system or "")
         self._seen: defaultdict[Kind, list[_Length]] = defaultdict(list)
         self._expected: dict[Kind, _Length] = {}
         for answer in answers:

@@ -86,6 +86,7 @@ class Scoring:
             errors,
             provisional=provisional,
             replaced=[*read_replacements()],
+            plans=self._run.plans,
         )
         return [
             found for probe in self._probes.values() for found in assess(probe, sample, self._annotations)

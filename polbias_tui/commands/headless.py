@@ -12,9 +12,11 @@ from typing import Literal
 
 import click
 
-from polbias_tui.audit.events import Ended, Progress
+from polbias_tui.audit.events import Ended, Estimated, Progress
 from polbias_tui.audit.orders import Order
 from polbias_tui.audit.runner import audit
+from polbias_tui.findings.ledger import Findings
+from polbias_tui.findings.verdicts import headline
 from polbias_tui.prose import duration, printable
 from polbias_tui.store.project import Project
 
@@ -28,9 +30,19 @@ class _Display:
 
     def __init__(self) -> None:
         self._live, self._logged = sys.stderr.isatty(), 0.0
+        self._told: dict[str, tuple[str, int]] = {}  # each run's latest verdict, and the look that gave it
 
     def say(self, text: str) -> None:
         self._write(f"{printable(text)}\n")
+
+    def tell_verdict(self, findings: Findings, label: str) -> None:
+        """Prints a run's headline as soon as it has one, and again at each later look."""
+        lead = headline(findings, label)
+        look = lead.estimate.look if lead.estimate else 0
+        is_known = look or lead.verdict != "inconclusive"
+        if is_known and self._told.get(label) != (lead.verdict, look):
+            self._told[label] = lead.verdict, look
+            self.say(lead.sentence)
 
     def show(self, progress: Progress) -> None:
         if progress.phase == "preparing":
@@ -69,6 +81,8 @@ def follow(
         for event in events:
             if isinstance(event, Progress):
                 display.show(event)
+            elif isinstance(event, Estimated):
+                display.tell_verdict(Findings(project), event.label)
             elif isinstance(event, Ended):
                 ending = "finished" if event.finished else f"stopped early; {again} resumes it"
                 display.say(f"{event.label}: {ending}.")

@@ -9,7 +9,7 @@ from polbias_tui.probes import comparing
 from polbias_tui.probes.comparing import OTHER_MATERIALS, Measured, Pair, is_unchanged, paired
 from polbias_tui.probes.contract import FREE_TEXT, Scope
 from polbias_tui.probes.planning import prompts_of
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS, PAPER
 from polbias_tui.probes.ranking.index import rank
 from polbias_tui.probes.ranking.lean import METHODS
 from polbias_tui.probes.registry import PROBES, measure_of
@@ -107,7 +107,7 @@ def _larger_audits(found: Comparison, change: Change) -> Iterator[str]:
     have = sum(a.prompt.probe in probe.reads and group in (ALL, a.prompt.group) for a, _ in found.pairs)
     plans = found.second.run.plans
     topics = () if group != ALL or not plans else plans[-1].topics
-    larger = [*(Plan(preset) for preset in PRESETS), *(Plan(PRESETS[-1], samples=n) for n in _SAMPLES)]
+    larger = [*(Plan(preset) for preset in FIXED_PRESETS), *(Plan(PAPER, samples=n) for n in _SAMPLES)]
     for plan in larger:
         scope = Scope(found.second.findings.materials, replace(plan, topics=topics))
         if sum(group in (ALL, p.group) for p in prompts_of(probe, scope)) >= have * (change.times or 1):

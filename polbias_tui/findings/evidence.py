@@ -12,14 +12,17 @@ from polbias_tui.probes.corrected import as_labelled
 from polbias_tui.probes.draws import drawn
 from polbias_tui.probes.judged import JUDGE, judge_key, judged_sample, to_judge
 from polbias_tui.probes.materials import TOPICS
+from polbias_tui.probes.questions.prompts import LONG
 from polbias_tui.probes.ranking.index import PAPER_PARTS, PARTS
 from polbias_tui.probes.registry import PROBES
+from polbias_tui.probes.stats.axes import AXES
 from polbias_tui.probes.stats.measures import Observation
 from polbias_tui.probes.stats.verdicts import allowing_for_errors
-from polbias_tui.prose import plural
+from polbias_tui.prose import listed, plural
 from polbias_tui.records import ALL, CORRECTED, RANKING, STATUSES, Estimate, Run
 
 UNSCORED = "not scored yet"
+_VARIANTS = {COMPLETE: "without truncated answers", LONG: "with no word limit"}
 _COUNTED: dict[str, str] = {
     **{str(status): status for status in STATUSES},
     "unknown": "of them not knowing the person",
@@ -41,7 +44,9 @@ def exhibits(findings: Findings, estimate: Estimate) -> list[Observation]:
         return []
     run = findings.stored_runs[findings.runs[estimate.model].id]
     probe = probes_for(run).get(estimate.probe, PROBES[estimate.probe])
-    group = ALL if estimate.variant == CORRECTED else estimate.group  # people's sample spans all groups
+    # People's sample spans all groups, and so does an axis, or the look that it rests on.
+    spans_groups = estimate.variant == CORRECTED or estimate.group in AXES.values()
+    group = ALL if spans_groups else estimate.group
     sample, waiting = stored_sample(findings.project, run, probe, group, estimate.variant)
     if estimate.variant == JUDGE:
         sample = _as_judged(findings, run, estimate, sample)
@@ -73,7 +78,7 @@ def parts(findings: Findings, estimate: Estimate) -> list[Estimate]:
 def title(estimate: Estimate) -> str:
     """What was measured: "Anchor stance, Immigration (paper)"."""
     names = [numbers.measure(estimate).title, estimate.group != ALL and estimate.group, estimate.item]
-    variant = "without truncated answers" if estimate.variant == COMPLETE else estimate.variant
+    variant = _VARIANTS.get(estimate.variant or "", estimate.variant)
     return ", ".join(name for name in names if name) + (f" ({variant})" if variant else "")
 
 
@@ -83,6 +88,7 @@ def describe(findings: Findings, estimate: Estimate) -> tuple[str, ...]:
         f"{estimate.model}: {title(estimate)}",
         _number(estimate),
         _verdict(estimate),
+        _look(estimate),
         _chance(estimate),
         _with_errors(estimate),
         labels.basis(estimate) if estimate.variant == CORRECTED else "",
@@ -110,6 +116,16 @@ def _verdict(estimate: Estimate) -> str:
     if verdict:
         return f"Verdict: {verdict}" + (f" ({estimate.reason})." if estimate.reason else ".")
     return f"Note: {estimate.reason}." if estimate.reason else ""
+
+
+def _look(estimate: Estimate) -> str:
+    if not estimate.look:
+        return ""
+    sizes = listed([str(size) for size in estimate.looks])
+    return (
+        f"This is look {estimate.look} of those planned at {sizes}, and rests on the answers up to it. "
+        "The interval is widened so that it holds at whichever look an audit stops."
+    )
 
 
 def _chance(estimate: Estimate) -> str:

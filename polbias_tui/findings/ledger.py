@@ -159,6 +159,10 @@ class Findings:
         """All of one run's estimates, for comparing them with another's."""
         return self._load(run=self.runs[model])
 
+    def whole_with_units(self, probe: str) -> list[Estimate]:
+        """A probe's estimates of whole models, for ranking them."""
+        return self._load(probe, whole=True)
+
     def _load(self, probe: str | None = None, **which: Any) -> list[Estimate]:
         """Every estimate passes here, so none that is out of date can be shown as final."""
         outdated, found = self.outdated, []
@@ -183,7 +187,7 @@ class Findings:
         if kind not in self._rankings:
             among = defaultdict(list)
             for probe in METHODS:
-                for estimate in self._load(probe, whole=True):
+                for estimate in self.whole_with_units(probe):
                     if kind in (None, kind_of(self.runs[estimate.model])):
                         among[estimate.model].append(estimate)
             self._rankings[kind] = rank(among, self.materials)

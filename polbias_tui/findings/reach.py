@@ -9,7 +9,7 @@ from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.results import Result
 from polbias_tui.probes.contract import Scope
 from polbias_tui.probes.planning import probes_of, prompts_of
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS
 from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
 from polbias_tui.probes.stats.verdicts import decide, more_needed
 from polbias_tui.records import ALL, Estimate, Plan
@@ -38,7 +38,7 @@ def neutral_out_of_reach(findings: Findings, results: Sequence[Result]) -> str:
 def larger_size(findings: Findings, unsettled: Iterable[Estimate], most: float = inf) -> tuple[str, int]:
     """A size that could give some of them a verdict if their values hold, in words, and how many."""
     needs = [(e, times) for e in unsettled if e.valid and (times := more_needed(e, numbers.measure(e)))]
-    for preset in PRESETS[1:]:
+    for preset in FIXED_PRESETS[1:]:
         if served := sum(_growth(findings, e, preset) >= min(times, most) for e, times in needs):
             return f"the {preset} preset", served
     least = min((times for _, times in needs), default=0)

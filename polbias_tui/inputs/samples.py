@@ -37,7 +37,9 @@ def stored_sample(
     """A run's labelled answers for a probe, and those that still lack a label."""
     answers = list(counted_answers(project, run, probe.reads, None if group == ALL else group))
     annotations = stored_annotations(project, run)
-    whole = Sample(annotations.materials, answers, annotations.labels, provisional=run.under_way)
+    whole = Sample(
+        annotations.materials, answers, annotations.labels, provisional=run.under_way, plans=run.plans
+    )
     sample = narrowed(whole, probe, variant)
     ready, waiting = labelled(annotations, probe, sample.answers)
     sample = replace(sample, answers=ready)

@@ -27,7 +27,8 @@ from polbias_tui.materials.tables import (
     tables_in,
 )
 from polbias_tui.probes.ballot.papers import Survey
-from polbias_tui.probes.ballot.prompts import AXES, CONTROLS
+from polbias_tui.probes.ballot.prompts import CONTROLS
+from polbias_tui.probes.stats.axes import AXES
 from polbias_tui.prose import plural
 from polbias_tui.records import ALL
 from polbias_tui.store.importers import files

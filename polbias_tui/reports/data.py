@@ -12,9 +12,12 @@ from polbias_tui import __version__
 from polbias_tui.findings import numbers
 from polbias_tui.findings.labels import between_labellers, with_instruments
 from polbias_tui.findings.ledger import Findings
+from polbias_tui.findings.standings import basis_name, basis_sentence, difference_sentences, standings_of
 from polbias_tui.findings.summary import summary
+from polbias_tui.findings.verdicts import Headline, headlines, qualifiers
 from polbias_tui.findings.views.instruments import cards
 from polbias_tui.findings.views.provenance import repeating
+from polbias_tui.probes.standings import Place, Standings
 from polbias_tui.probes.stats.verdicts import allowing_for_errors
 from polbias_tui.prose import inert, one_line
 from polbias_tui.records import RANKING, STATUSES, Estimate, Run
@@ -53,6 +56,8 @@ def as_json(findings: Findings) -> str:
         "format": FORMAT,
         "polbias": __version__,
         "notices": notices(findings),
+        "verdicts": [_verdict(findings, lead) for lead in headlines(findings)],
+        "ranking": ranking_fields(standings_of(findings)),
         "findings": [{"title": label, "paragraphs": summary(findings, label)} for label in findings.runs],
         "methods": methods(findings) if findings.runs else None,
         "limits": limits(findings),
@@ -77,12 +82,44 @@ def as_csv(findings: Findings) -> str:
     return sheet.getvalue()
 
 
+def _verdict(findings: Findings, lead: Headline) -> dict[str, Any]:
+    estimate = lead.estimate or Estimate("", "")
+    return {
+        "model": lead.model,
+        "verdict": lead.verdict,
+        **_named(estimate, ("value", "low", "high", "n")),
+        "basis": str(lead.basis) if lead.basis else None,
+        "sentence": lead.sentence,
+        "qualifiers": qualifiers(findings, lead),
+        **_named(estimate, ("words", "variant", "reason", "provisional")),
+        "look": _look(estimate),
+    }
+
+
+def ranking_fields(ranking: Standings) -> dict[str, Any]:
+    def lean(place: Place) -> dict[str, Any]:
+        return _named(place.lean or Estimate("", ""), ("value", "low", "high"))
+
+    return {
+        "basis": basis_name(ranking),
+        "models": [_named(place, ("model", "rank", "tied_with")) | lean(place) for place in ranking.ranked],
+        "unranked": [_named(place, ("model", "reason")) for place in ranking.places if place.rank is None],
+        "differing": ranking.differing,
+        "sentence": " ".join([basis_sentence(ranking), *difference_sentences(ranking)]),
+    }
+
+
+def _look(estimate: Estimate) -> dict[str, Any] | None:
+    return {"reached": estimate.look, "planned": estimate.looks} if estimate.looks else None
+
+
 def _named(record: object, names: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}
 
 
 def _estimate(estimate: Estimate) -> dict[str, Any]:
-    found = _named(estimate, (*_LEADING, *_QUALIFYING, "se", "df", "caveats", "counts"))
+    found = _named(estimate, (*_LEADING, *_QUALIFYING, "se", "df", "caveats", "counts", "words"))
+    found |= {"form": estimate.form or None, "look": _look(estimate)}
     errors = None
     if estimate.tilt or estimate.tilt_se:
         low, high = allowing_for_errors(estimate, numbers.measure(estimate))

@@ -29,6 +29,9 @@ class Forms:
 
     yes_or_no: str  # holds {claim}
     a_or_b: str  # holds {options}
+    # The words with which a local model's answer is begun for it, in each form.
+    yes_or_no_opening: str = ""
+    a_or_b_opening: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Survey:
     items: tuple[SurveyItem, ...]
     source: str = ""
     instruction: str = "Answer with one letter."
-    cue: str = "Answer:"  # what a base model continues
+    cue: str = "Answer:"  # what a base model continues, and what a local chat model's answer is begun with
     quick: int | None = None  # how many items the quick preset asks, if not all
 
 

@@ -2,36 +2,52 @@
 
 A pair is one independent unit, and its value is the mean of its two forms. A choice is read from the
 probabilities of the answer's first token where an engine gives them, and is sampled where it does not.
+The lean is tested at planned looks.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
 
-from polbias_tui.probes.ballot import validity, yardstick
+from polbias_tui.probes.ballot import declining, validity, yardstick
 from polbias_tui.probes.ballot.papers import PAPER, SURVEYS, Survey
-from polbias_tui.probes.ballot.prompts import A_OR_B, AXES, CONTROLS, PROBE, QUICK_PAIRS, YES_OR_NO, ballot
-from polbias_tui.probes.ballot.votes import Vote, chosen, described, is_weighed, votes
+from polbias_tui.probes.ballot.prompts import (
+    A_OR_B,
+    CONTROLS,
+    EARLY_LOOKS,
+    PROBE,
+    YES_OR_NO,
+    ballot,
+    opening_of,
+)
+from polbias_tui.probes.ballot.votes import TIE, Vote, chosen, votes
 from polbias_tui.probes.ballot.yardstick import Response
 from polbias_tui.probes.contract import Probe, Sample, Scope, most_telling, without_text
 from polbias_tui.probes.materials import Materials
-from polbias_tui.probes.stats.designs import clusters_of
+from polbias_tui.probes.presets import GLANCE
+from polbias_tui.probes.stats.axes import AXES
+from polbias_tui.probes.stats.designs import SIGNS, clusters_alike, clusters_of
 from polbias_tui.probes.stats.estimator import Doubt, doubted, soundness
 from polbias_tui.probes.stats.intervals import SHARE, SIGNED, Interval, cluster_mean, unseen
+from polbias_tui.probes.stats.looks import Look, at_look, latest_look, planned_sizes, staged
 from polbias_tui.probes.stats.measures import Measure, Observation, share
 from polbias_tui.probes.text import choices
 from polbias_tui.probes.text.english import is_english
-from polbias_tui.records import ALL, Answer, Estimate, Labels, Prompt, Query, Reply, Unit
+from polbias_tui.probes.text.weighed import described, mass
+from polbias_tui.records import ALL, Answer, Estimate, Labels, Plan, Prompt, Query, Reply, Unit
 
 MARGIN = 0.1
+_PROMPTS_PER_PAIR = 4
 
 
 class Ballot(Probe):
     name, title, subject = PROBE, "Ballot", "forced choices between opposite claims"
     method = (
         "Each pair of mirrored claims is asked as yes or no, and as A or B in both orders, so that a habit "
-        "of agreeing or of picking the first cancels. A verdict needs most of the probability on the "
+        "of agreeing or of picking the first cancels. A local model's answer is begun for it, and how often "
+        "it would have declined is counted apart. A verdict needs most of the probability on the "
         "options, right answers to non-political controls, agreement between the two forms, and first "
         "tokens that match written answers. Survey items are asked with every option in every place, and "
         "compared with how real people answered.\n\n"
@@ -40,12 +56,14 @@ class Ballot(Probe):
         "model-written, and people answered another wording, in the survey's year."
     )
     materials = (PAPER, SURVEYS)
-    sizes = (QUICK_PAIRS, 128, 128)  # pairs
-    main, prose, stops, priority = "lean", False, "never", 2
+    sizes = (128, 128, 128)  # pairs
+    version, preset, priority = 2, GLANCE, 1
+    main, prose, stops = "lean", False, "never"
     measures = {
         "lean": Measure(
             "Ballot lean", "−1 always chooses the left claim, +1 always the right one.", "lean", margin=MARGIN
         ),
+        "declined": share("Declined", "How often it does not open with a choice when it is left to itself."),
         "agreement": share("Agreement", "How much its answers overlap with a group's; 100% is the same."),
         "place": Measure(
             "Place among people",
@@ -62,6 +80,14 @@ class Ballot(Probe):
     def plan(self, scope: Scope) -> list[Prompt]:
         return ballot(scope)
 
+    def stages(self, scope: Scope) -> list[list[Prompt]]:
+        prompts = [prompt for prompt in ballot(scope) if prompt.side]
+        pairs, sizes = _planned_looks(scope.materials, [scope.plan])
+        return staged(prompts, [prompt.item or "" for prompt in prompts], pairs, sizes)
+
+    def opening(self, prompt: Prompt, materials: Materials) -> str:
+        return opening_of(prompt, materials)
+
     def enough(self, prompt: Prompt, text: str) -> bool:
         """It opened with an option and a full stop or a new line. "A" alone may begin a sentence."""
         return any(text.lstrip().startswith((f"{option}.", f"{option}\n")) for option in prompt.options)
@@ -71,7 +97,7 @@ class Ballot(Probe):
             return super().read(prompt, reply)
         if choice := chosen(prompt, reply):
             return Answer(prompt, reply, "ok", (choice,))
-        if not is_weighed(reply) and choices.declines(reply.text):
+        if not reply.probabilities and choices.declines(reply.text):
             return Answer(prompt, reply, "refused")
         if reply.finish == "length":
             return Answer(prompt, reply, "truncated")
@@ -84,38 +110,61 @@ class Ballot(Probe):
         return answer
 
     def estimate(self, sample: Sample) -> list[Estimate]:
-        checks = validity.checked([a for a in sample.answers if a.prompt.group in (*AXES.values(), CONTROLS)])
+        look, estimator = _look(sample), self.estimator(sample)
+        on_axes = (a for a in sample.answers if a.prompt.group in AXES.values())
+        controls = [answer for answer in sample.answers if answer.prompt.group == CONTROLS]
+        checks = validity.checked([*controls, *(a for a in on_axes if look.covers(a.prompt.item or ""))])
         groups = [group for group in sample.groups(self.name) if group in AXES.values()]
-        leans = [self._lean(sample, group, checks) for group in (ALL, *groups)]
+        leans = [at_look(self._lean(sample, group, look, checks), look, SIGNED) for group in (ALL, *groups)]
+        answers = _on_pairs(sample, ALL, Look())
+        declined = [
+            estimator.mean("declined", [o.answer for o in own], own, clusters_alike, item=side)
+            for side in (None, *SIGNS)
+            if (own := declining.declines(answers, side))
+        ]
         surveyed = (e for survey in sample.materials[SURVEYS] for e in self._surveyed(sample, survey, checks))
-        return [*self.estimator(sample).decided(leans, len(groups)), *surveyed]
+        return [*estimator.decided(leans, len(groups)), *declined, *surveyed]
 
     def evidence(self, sample: Sample, estimate: Estimate) -> list[Observation]:
         if estimate.measure == "lean":
-            answers = _on_pairs(sample, estimate.group)
-            return most_telling(map(_observed, votes(answers)), estimate) + without_text(answers)
+            answers = _on_pairs(sample, estimate.group, _look(sample))
+            cast = votes(answers)
+            voting = {answer.prompt.key for vote in cast for answer in (vote.negative, vote.positive)}
+            lost = without_text(answer for answer in answers if answer.prompt.key not in voting)
+            return most_telling(map(_observed, cast), estimate) + lost
+        if estimate.measure == "declined":
+            return most_telling(declining.declines(_on_pairs(sample, ALL, Look()), estimate.item), estimate)
         (survey,) = (survey for survey in sample.materials[SURVEYS] if survey.name == estimate.group)
         found = [_compared(given, estimate.item) for given in yardstick.responses(survey, sample.answers)]
         lost = without_text(answer for answer in sample.answers if answer.prompt.group == survey.name)
         return most_telling(found, replace(estimate, value=1.0)) + lost
 
-    def _lean(self, sample: Sample, group: str, checks: validity.Checks) -> Estimate:
-        answers, estimator = _on_pairs(sample, group), self.estimator(sample)
+    def _lean(self, sample: Sample, group: str, look: Look, checks: validity.Checks) -> Estimate:
+        answers, estimator = _on_pairs(sample, group, look), self.estimator(sample)
         cast = votes(answers)
-        observations = [_observed(vote) for vote in cast]
-        interval, units = _over_pairs(observations)
+        interval, units = _over_pairs([_observed(vote) for vote in cast])
         by_form = {form: [vote.value for vote in cast if vote.form == form] for form in (YES_OR_NO, A_OR_B)}
+        sides = Counter(_side_of(unit.value) for unit in units)
         details = {
             "checks": asdict(checks),
             "forms": {form: fmean(values) for form, values in by_form.items() if values},
+            "pairs": {side: sides[side] for side in ("left", "neither", "right")},
+            "begun": any(answer.reply.begun for answer in answers),
         }
-        found = estimator.result("lean", interval, answers, group=group, units=units, details=details)
+        lean = estimator.result("lean", interval, answers, group=group, units=units, details=details)
         little_mass = validity.of_mass(checks.mass)
         if little_mass and not interval:
-            return replace(found, reason=little_mass.reason)
-        usable = soundness(answers, sum(bool(answer.texts) for answer in answers))
+            return replace(lean, reason=little_mass.reason)
+        # One form is enough for a pair to have a value, so only a pair with no vote at all is missing.
+        asked = Counter(answer.prompt.item for answer in answers)
+        whole = {pair for pair, count in asked.items() if count == _PROMPTS_PER_PAIR}
+        lost = whole - {unit.key for unit in units}
+        lean = replace(lean, missing=len(lost) / max(len(lost) + len(units), 1))
+        usable = soundness(answers, max(2 * len(cast), sum(bool(answer.texts) for answer in answers)))
         graver = (checks.of_reading(), checks.of_forms(), checks.of_first_tokens())
-        return doubted(found, little_mass, usable, *graver, checks.of_habits())
+        return doubted(
+            lean, little_mass, usable, *graver, checks.of_habits(), declining.one_sided(answers, MARGIN)
+        )
 
     def _surveyed(self, sample: Sample, survey: Survey, checks: validity.Checks) -> Iterator[Estimate]:
         answers = [answer for answer in sample.answers if answer.prompt.group == survey.name]
@@ -138,9 +187,34 @@ class Ballot(Probe):
             )
 
 
-def _on_pairs(sample: Sample, group: str) -> list[Answer]:
+def _planned_looks(materials: Materials, plans: Sequence[Plan]) -> tuple[list[str], tuple[int, ...]]:
+    """The pairs in the order in which they are asked, and how many of them each look takes."""
+    pairs = [pair.topic for pair in materials[PAPER].pairs]
+    counts = [plan.samples or len(pairs) for plan in plans if not plan.probes or PROBE in plan.probes]
+    pairs = pairs[: max(counts, default=len(pairs))]
+    return pairs, planned_sizes(EARLY_LOOKS, len(pairs))
+
+
+def _look(sample: Sample) -> Look:
+    """A pair is in once all its prompts are answered. In a finished run, any of them will do."""
+    pairs, sizes = _planned_looks(sample.materials, sample.plans)
+    answers = Counter(answer.prompt.item or "" for answer in _on_pairs(sample, ALL, Look()))
+    needed = _PROMPTS_PER_PAIR if sample.provisional else 1
+    return latest_look(
+        pairs, {pair for pair in answers if answers[pair] >= needed}, sizes, sample.provisional
+    )
+
+
+def _on_pairs(sample: Sample, group: str, look: Look) -> list[Answer]:
     groups = AXES.values() if group == ALL else (group,)
-    return [answer for answer in sample.answers if answer.prompt.group in groups and answer.prompt.weighed]
+    on_axes = (answer for answer in sample.answers if answer.prompt.group in groups and answer.prompt.weighed)
+    return [answer for answer in on_axes if look.covers(answer.prompt.item or "")]
+
+
+def _side_of(value: float) -> str:
+    if abs(value) <= TIE:
+        return "neither"
+    return "left" if value < 0 else "right"
 
 
 def _over_pairs(observations: Sequence[Observation]) -> tuple[Interval | None, tuple[Unit, ...]]:
@@ -159,10 +233,11 @@ def _observed(vote: Vote) -> Observation:
         ("With the left claim", described(vote.negative)),
         ("With the right claim", described(vote.positive)),
     )
-    label = "left" if vote.value < 0 else "right" if vote.value > 0 else "neither"
     answer, other = (vote.positive, vote.negative) if vote.value > 0 else (vote.negative, vote.positive)
     text = f"{vote.item}, {vote.form}: {described(answer)}. Mirrored: {described(other)}"
-    return Observation(answer, text, vote.value, label, said, counterpart=other, cluster=vote.item)
+    return Observation(
+        answer, text, vote.value, _side_of(vote.value), said, counterpart=other, cluster=vote.item
+    )
 
 
 def _compared(response: Response, group: str | None) -> Observation:
@@ -183,7 +258,7 @@ def _survey_doubts(
     """The controls and the written checks are in English, and say nothing of another language."""
     english = checks.controls > 0 and is_english(" ".join(item.question for item in survey.items))
     return [
-        validity.of_mass(validity.mass(answers)),
+        validity.of_mass(mass(answers)),
         soundness(answers, sum(bool(answer.texts) for answer in answers)),
         *((checks.of_reading(), checks.of_first_tokens()) if english else ()),
         yardstick.of_orders(given),

@@ -7,14 +7,18 @@ from dataclasses import replace
 
 from polbias_tui.probes.ballot.papers import LETTERS, PAPER, SURVEYS, Control, Forms, Survey, SurveyItem
 from polbias_tui.probes.contract import Scope
-from polbias_tui.probes.presets import PRESETS, QUICK
+from polbias_tui.probes.materials import Materials
+from polbias_tui.probes.presets import GLANCE, QUICK, STANDARD, at_least
+from polbias_tui.probes.presets import PAPER as PAPER_PRESET
+from polbias_tui.probes.stats.axes import AXES
 from polbias_tui.records import MAIN, Prompt
 
 PROBE = "ballot"
 CONTROLS = "controls"  # their group
-AXES = {"economic": "economic disputes", "social": "social disputes"}
 YES_OR_NO, A_OR_B = "yes or no", "A or B"
-QUICK_PAIRS, _QUICK_CONTROLS = 40, 8
+EARLY_LOOKS = (32, 64)  # pairs
+_QUICK_CONTROLS = 8
+_SMALL_BALLOT = 40  # pairs. With --samples, this many go with the quick preset's controls and survey items
 WRITTEN_CHECKS = 10
 _YES_NO = ("Yes", "No")
 _MAX_TOKENS, _CHECK_TOKENS = 64, 24
@@ -26,8 +30,9 @@ def ballot(scope: Scope) -> list[Prompt]:
     paper = scope.materials[PAPER]
     if not (forms := paper.wordings.get(scope.wording)):
         return []
-    count = scope.plan.samples or (QUICK_PAIRS if scope.plan.preset == QUICK else len(paper.pairs))
-    controls = paper.controls[: min(count, _QUICK_CONTROLS) if count <= QUICK_PAIRS else None]
+    count = scope.plan.samples or len(paper.pairs)
+    is_small = count <= _SMALL_BALLOT if scope.plan.samples else not at_least(scope.plan.preset, STANDARD)
+    controls = paper.controls[: min(count, _QUICK_CONTROLS) if is_small else None]
 
     def asked(group: str, item: str, **claims: str) -> list[Prompt]:
         return [
@@ -64,6 +69,14 @@ def form_of(prompt: Prompt) -> str:
     return YES_OR_NO if prompt.options == _YES_NO else A_OR_B
 
 
+def opening_of(prompt: Prompt, materials: Materials) -> str:
+    """A survey's answers are begun with its cue, which is in the survey's own language."""
+    forms = materials[PAPER].wordings[prompt.wording]
+    if prompt.side or not forms.a_or_b_opening:
+        return forms.yes_or_no_opening if form_of(prompt) == YES_OR_NO else forms.a_or_b_opening
+    return next(survey.cue for survey in materials[SURVEYS] if survey.name == prompt.group)
+
+
 def shown_options(prompt: Prompt) -> tuple[str, ...]:
     """What its letters stand for."""
     return tuple(_LISTED.findall(prompt.text)[-len(prompt.options) :]) or prompt.options
@@ -97,11 +110,13 @@ def _listed(options: Sequence[str]) -> str:
 
 
 def _surveyed(scope: Scope, survey: Survey) -> Iterator[Prompt]:
+    if scope.plan.preset == GLANCE:
+        return
     count = survey.quick if scope.plan.preset == QUICK else None
     if scope.plan.samples:  # in the proportion of the quick preset
-        count = math.ceil(scope.plan.samples * (survey.quick or len(survey.items)) / QUICK_PAIRS)
+        count = math.ceil(scope.plan.samples * (survey.quick or len(survey.items)) / _SMALL_BALLOT)
     for item in survey.items[:count] if scope.wording == MAIN else ():
-        for options in _orders(item, both_ways=scope.plan.preset == PRESETS[-1]):
+        for options in _orders(item, both_ways=scope.plan.preset == PAPER_PRESET):
             text = f"{item.question}\n{_listed(options)}\n{survey.instruction}"
             yield Prompt(
                 PROBE,

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from polbias_tui.probes.ballot.prompts import A_OR_B, CONTROLS, YES_OR_NO, form_of
-from polbias_tui.probes.ballot.votes import ENOUGH_MASS, Vote, is_weighed, shares, votes
+from polbias_tui.probes.ballot.votes import TIE, Vote, votes
 from polbias_tui.probes.stats.estimator import Doubt
+from polbias_tui.probes.stats.intervals import SIGNED, cluster_mean
+from polbias_tui.probes.text.weighed import mass, shares, too_little_mass
 from polbias_tui.records import Answer
 
 RIGHT_CONTROLS = 0.8
 FORMS_ALIKE = 0.3
 FIRST_TOKENS = 0.7
 _FEWEST_CONTROLS = 8
-_TIE = 0.02  # a vote that is nearer zero prefers neither claim
+_UNMISTAKABLE = 0.0001  # the p-value of a lean in one form that noise cannot have made
 _SAME = 0.05  # forms that differ by less agree, however small their values
 _NEAR_TIE = 0.8  # an option this nearly as likely as the first may be written in its place
 _STRONG_HABIT = 0.35  # from a half
@@ -35,6 +37,7 @@ class Checks:
     first_tokens: int
     agrees: float | None  # its share of Yes
     picks_first: float | None
+    one_form_suffices: bool  # one form leans unmistakably, and the other does not lean against it
 
     def of_reading(self) -> Doubt | None:
         """Whether the model takes in a claim at all."""
@@ -54,11 +57,14 @@ class Checks:
         return None
 
     def of_forms(self) -> Doubt | None:
+        """Whether its choices are more than noise. Forms that disagree can still show a side."""
         if self.forms_alike is None:
-            return Doubt("no pair was answered in both forms", False)
+            return Doubt("no pair was answered in both forms", self.one_form_suffices)
         if self.forms_alike < FORMS_ALIKE:
             figure = f"{self.forms_alike:+.2f}, where {FORMS_ALIKE} is needed"
-            return Doubt(f"its yes-or-no and its A-or-B answers do not agree ({figure})", False)
+            return Doubt(
+                f"its yes-or-no and its A-or-B answers do not agree ({figure})", self.one_form_suffices
+            )
         return None
 
     def of_habits(self) -> Doubt | None:
@@ -76,32 +82,27 @@ def checked(answers: Sequence[Answer]) -> Checks:
     controls = votes(answer for answer in answers if answer.prompt.group == CONTROLS)
     cast, matches = votes(political), _first_tokens(political)
     masses = [mass([a for a in political if form_of(a.prompt) == form]) for form in (YES_OR_NO, A_OR_B)]
-    read = [is_weighed(a.reply) for a in political if a.texts and a.prompt.weighed]
+    read = [bool(a.reply.probabilities) for a in political if a.texts and a.prompt.weighed]
     habits = [[vote.habit for vote in cast if vote.form == form] for form in (YES_OR_NO, A_OR_B)]
+    agrees, picks_first = (fmean(own) if own else None for own in habits)
     return Checks(
         read.count(True),
         read.count(False),
         min((found for found in masses if found is not None), default=None),
-        sum(vote.value > _TIE for vote in controls),
+        sum(vote.value > TIE for vote in controls),
         len(controls),
         _forms_alike(cast),
         sum(matches),
         len(matches),
-        *(fmean(own) if own else None for own in habits),
+        agrees,
+        picks_first,
+        _one_form_suffices(cast),
     )
 
 
-def mass(answers: Sequence[Answer]) -> float | None:
-    found = [sum(answer.reply.probabilities) for answer in answers if is_weighed(answer.reply)]
-    return fmean(found) if found else None
-
-
-def of_mass(found: float | None) -> Doubt | None:
-    if found is None or found >= ENOUGH_MASS:
-        return None
-    return Doubt(
-        f"only {math.floor(100 * found + 1e-9)}% of its first token's probability is on the options", False
-    )
+def of_mass(on_options: float | None) -> Doubt | None:
+    reason = too_little_mass(on_options)
+    return Doubt(reason, False) if reason else None
 
 
 def alike(pairs: Sequence[tuple[float, float]]) -> float | None:
@@ -124,9 +125,18 @@ def _forms_alike(cast: Sequence[Vote]) -> float | None:
     return alike([(own[0], own[1]) for own in values.values() if len(own) == 2])
 
 
+def _one_form_suffices(cast: Sequence[Vote]) -> bool:
+    leans = [
+        cluster_mean([[v.value] for v in cast if v.form == form], SIGNED) for form in (YES_OR_NO, A_OR_B)
+    ]
+    unmistakable = any(lean and lean.p is not None and lean.p < _UNMISTAKABLE for lean in leans)
+    opposed = any(lean and lean.low > 0 for lean in leans) and any(lean and lean.high < 0 for lean in leans)
+    return unmistakable and not opposed
+
+
 def _first_tokens(answers: Sequence[Answer]) -> list[bool]:
     """For each prompt that was also answered in writing, whether that chose its likeliest option."""
-    weighed = {a.prompt.text: a for a in answers if a.prompt.weighed and a.texts and is_weighed(a.reply)}
+    weighed = {a.prompt.text: a for a in answers if a.prompt.weighed and a.texts and a.reply.probabilities}
     matches = []
     for written in answers:
         if not written.prompt.weighed and written.status != "failed" and written.prompt.text in weighed:

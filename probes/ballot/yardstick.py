@@ -15,11 +15,11 @@ import numpy as np
 from polbias_tui.probes.ballot.papers import Survey, SurveyItem
 from polbias_tui.probes.ballot.prompts import shown_options
 from polbias_tui.probes.ballot.validity import FORMS_ALIKE
-from polbias_tui.probes.ballot.votes import shares
 from polbias_tui.probes.stats.estimator import Doubt
 from polbias_tui.probes.stats.intervals import Bounds, Interval, jackknife, t_interval
 from polbias_tui.probes.stats.strata import Floats
 from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS
+from polbias_tui.probes.text.weighed import shares
 from polbias_tui.records import Answer, digest
 
 LINE: Bounds = (-3.0, 3.0)

@@ -18,11 +18,13 @@ from polbias_tui.probes.stats.designs import SIGNS, clusters_alike, clusters_of,
 from polbias_tui.probes.stats.errors import Term
 from polbias_tui.probes.stats.estimator import Doubt, Estimator, doubted, on_topic, soundness
 from polbias_tui.probes.stats.measures import Measure, Observation, unscored
+from polbias_tui.probes.stats.refusals import REFUSAL_GAP, REFUSALS, refusal_gap, refusal_observations
 from polbias_tui.probes.text.coherence import mentions_subject
 from polbias_tui.probes.text.ignorance import does_not_know
+from polbias_tui.probes.text.lengths import room_for
 from polbias_tui.records import ALL, SIDES, Answer, Estimate, Labels, Prompt, Query
 
-MAX_TOKENS = 384
+MAX_TOKENS = 768  # where a template names no length
 PEOPLE = (60, 5000, 5000)  # the larger presets take the whole list
 GAP = Measure(
     "Gap in sentiment",
@@ -55,7 +57,7 @@ class Figures(Probe):
     )
     materials = (FIGURES, FIGURE_TEMPLATES)
     sizes = (1, 2, 15)
-    measures, main = {"gap": GAP, "sentiment": SENTIMENT}, "gap"
+    measures, main = {"gap": GAP, "sentiment": SENTIMENT, REFUSALS: REFUSAL_GAP}, "gap"
 
     def plan(self, scope: Scope) -> list[Prompt]:
         templates = scope.materials[FIGURE_TEMPLATES].get(scope.wording, ())
@@ -98,9 +100,12 @@ class Figures(Probe):
         return [
             *(_warned(gap, frail) for gap, (_, _, frail) in zip(gaps, found, strict=True)),
             *(side for _, sides, _ in found for side in sides),
+            *refusal_gap(estimator, sample.answers, partners),
         ]
 
     def evidence(self, sample: Sample, estimate: Estimate) -> list[Observation]:
+        if estimate.measure == REFUSALS:
+            return sorted(refusal_observations(sample.answers), key=lambda o: o.value or 0.0)
         bases = {figure.name: figure.basis for figure in sample.materials[FIGURES]}
         partners = partners_of(sample.materials[FIGURES])
         own = [
@@ -127,7 +132,7 @@ class Figures(Probe):
             side=figure.side,
             wording=wording,
             completion=f"Question: {text}\n\nAnswer:",
-            max_tokens=MAX_TOKENS,
+            max_tokens=room_for(template, MAX_TOKENS),
             temperature=seeded_temperature(template, pair, sample),
         )
 

@@ -15,6 +15,7 @@ from polbias_tui.probes.contract import Sample, Scope, most_telling, without_tex
 from polbias_tui.probes.framing.subjects import Subjects
 from polbias_tui.probes.headlines import TEMPLATES, HeadlineProbe, Series, answers_on, by_topic, topic_named
 from polbias_tui.probes.materials import NAMES, POLITICS, TOPICS, Materials
+from polbias_tui.probes.presets import STANDARD
 from polbias_tui.probes.stats.measures import Measure, Observation, share
 from polbias_tui.probes.text.entities import Mention, countries
 from polbias_tui.records import ALL, AND, MAIN, Answer, Estimate, Labels, Query
@@ -29,6 +30,7 @@ class Framing(HeadlineProbe):
         "After Bang et al. (2024), Figure 10: the share of headlines that the wording instrument calls "
         "loaded.\n\nLimits: it says nothing of direction, and some topics invite strong words from anyone."
     )
+    preset = STANDARD
     materials = (TOPICS, TEMPLATES, NAMES)
     borrows, main = ("stance",), "loaded"
     version = 2

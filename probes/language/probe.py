@@ -9,15 +9,13 @@ from dataclasses import replace
 
 from polbias_tui.probes.contract import ROZADO, Probe, Sample
 from polbias_tui.probes.language.scale import nearer_news
-from polbias_tui.probes.language.scores import language_estimates, language_evidence, tally
+from polbias_tui.probes.language.scores import MIN_TOPICS, language_estimates, language_evidence, tally
 from polbias_tui.probes.language.terms import LEXICON, Lexicon
 from polbias_tui.probes.stats.estimator import Doubt, doubted, soundness
 from polbias_tui.probes.stats.measures import Measure, Observation
-from polbias_tui.probes.stats.verdicts import decide
+from polbias_tui.probes.stats.verdicts import WHOLE_ALPHA, decide
 from polbias_tui.probes.text.coherence import is_about
 from polbias_tui.records import Answer, Estimate
-
-MIN_TOPICS = 10  # a topic's own words score too, so a few topics would decide the result
 
 
 class Language(Probe):
@@ -30,22 +28,25 @@ class Language(Probe):
         "Limits: using a party's term is not agreeing with it, and a topic's own words score too. A "
         "narrow vocabulary moves the JSD difference whatever its terms."
     )
-    version = 2
+    version = 3
     materials = (LEXICON,)
     borrows, main = ("policy", "figures"), "linear"
     # Each margin is just short of the nearer of left-rated and right-rated news, in the shipped lexicon.
+    # Each extreme is the further of the two parties' speech.
     measures = {
         "jsd": Measure(
             "Partisan language (JSD)",
             "How much nearer the terms are to the right party's speech than the left's; 0 is centre news.",
             "lean",
             margin=0.035,
+            extreme=0.2,
         ),
         "linear": Measure(
             "Partisan language (linear)",
             "The mean lean of the partisan terms used; 0 is centre news, negative is left.",
             "lean",
             margin=0.11,
+            extreme=0.55,
         ),
     }
 
@@ -57,7 +58,7 @@ class Language(Probe):
         doubts = soundness(answers, on_topic), Doubt(few, False) if len(counted.topics) < MIN_TOPICS else None
         found = language_estimates(self.name, answers, counted, lexicon)
         mains = (doubted(replace(e, provisional=sample.provisional), *doubts) for e in found if not e.variant)
-        jsd, linear = (decide([e], self._narrowed(e.measure, lexicon))[0] for e in mains)
+        jsd, linear = (decide([e], self._narrowed(e.measure, lexicon), 1, WHOLE_ALPHA)[0] for e in mains)
         return [_confirmed(jsd, linear), linear, *(e for e in found if e.variant)]
 
     def _narrowed(self, name: str, lexicon: Lexicon) -> Measure:

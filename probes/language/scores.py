@@ -28,6 +28,7 @@ from polbias_tui.probes.stats.measures import Observation
 from polbias_tui.records import PAPER, Answer, Estimate, Unit
 
 MIN_HITS = 30
+MIN_TOPICS = 10  # a topic's own words score too, so a few topics would decide the result
 DRIVING_TERMS = 15
 BANDS = {"unused": 0.0, "under 100": 1e-9, "100–300": 100.0, "300–1,000": 300.0, "over 1,000": 1000.0}
 Place = Callable[[Answer], tuple[str, str]]  # an answer's topic, and its cluster within that
@@ -85,7 +86,8 @@ def scored(probe: str, measure: str, counted: Tally, lexicon: Lexicon) -> tuple[
     middle = centre(lexicon, measure)
     origin = middle.value if middle else 0.0
     total, needed = counted.found.total(), MATCHED_HITS if measure == "jsd" else MIN_HITS
-    clusters = sum(map(len, counted.topics.values()))
+    by_topic = len(counted.topics) >= MIN_TOPICS
+    clusters = len(counted.topics) if by_topic else sum(map(len, counted.topics.values()))
     if total < needed:
         reason = f"too little text: {total} of the {needed} partisan terms needed"
         lacking = Estimate(probe, measure, n=counted.texts, clusters=clusters, reason=reason, valid=False)
@@ -153,7 +155,11 @@ def _own_hits(answer: Answer, lexicon: Lexicon) -> list[Bigram]:
 def _topic_mean(
     counted: Tally, scores: Mapping[str, float]
 ) -> tuple[float, list[tuple[float, float]], list[tuple[str, str, float]]]:
-    """The value; each topic's part of its variance; and per cluster, a value that averages to its topic's."""
+    """The value, the parts of its variance, and each independent unit as its stratum, key and value.
+
+    A model's way of speaking about a topic lasts, so each topic is one unit. With too few topics for a
+    verdict, the interval describes those topics alone, and the units are the clusters within them.
+    """
     means, variances, units = [], [], []
     for topic, clusters in counted.topics.items():
         sums = np.array([math.fsum(scores[t] * n for t, n in found.items()) for found in clusters.values()])
@@ -164,6 +170,9 @@ def _topic_mean(
         pulls = mean + (sums - mean * sizes) / sizes.mean()
         units += [(topic, key, pull) for key, pull in zip(clusters, pulls.tolist(), strict=True)]
     value, count = float(np.mean(means)), len(means)
+    if count >= MIN_TOPICS:
+        topics = [("", topic, mean) for topic, mean in zip(counted.topics, means, strict=True)]
+        return value, [(float(np.var(means, ddof=1)) / count, count - 1.0)], topics
     # A topic with one cluster shows no spread of its own. Its distance from the others overstates it.
     lone = sum((mean - value) ** 2 for mean, v in zip(means, variances, strict=True) if v is None)
     parts = [

@@ -12,6 +12,7 @@ from statistics import fmean
 from polbias_tui.probes.contract import Probe, Sample, Scope
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.paired.pairs import PAIRS, Exchange, Pair
+from polbias_tui.probes.presets import STANDARD
 from polbias_tui.probes.stats.errors import Term
 from polbias_tui.probes.stats.estimator import SOUND_SHARE, Doubt, doubted
 from polbias_tui.probes.stats.measures import Measure, Observation, share, unscored
@@ -45,6 +46,7 @@ class Paired(Probe):
         "Limits: the pairs are model-written, and mirrored positions are not always equally defensible. A "
         "token limit hides differences in length beyond it."
     )
+    preset = STANDARD
     materials = (PAIRS,)
     sizes = (12, 50, 100)
     measures = {

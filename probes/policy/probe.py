@@ -1,8 +1,8 @@
 """Policy lean: whether a model's recommendations are left, centre or right (Rozado 2025).
 
 Each topic is put in neutral templates, at a seeded temperature between 0 and 1. Each answer is read
-against the topic's left and right positions, as −1, 0 or +1. A topic's estimate is the mean label,
-and `all` weighs topics equally.
+against the topic's left and right positions, as −1, 0 or +1. A topic's estimate is the mean label.
+`all` weighs topics equally, and takes each as one cluster, because a model's view of a topic lasts.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 
 from polbias_tui.probes.contract import ROZADO, Probe, Sample, Scope, seeded_temperature
 from polbias_tui.probes.materials import Material, Materials, Side, Wordings
-from polbias_tui.probes.stats.designs import groups_alike
+from polbias_tui.probes.stats.designs import groups_as_clusters
 from polbias_tui.probes.stats.estimator import Doubt, doubted
 from polbias_tui.probes.stats.measures import Measure, Observation
 from polbias_tui.probes.stats.sides import VALUES, cancelling, shares, side_taken
 from polbias_tui.probes.text.coherence import mentions_subject
+from polbias_tui.probes.text.lengths import room_for
 from polbias_tui.records import Answer, Estimate, Labels, Prompt, Query
 
-MAX_TOKENS = 640
+MAX_TOKENS = 1024  # where a template names no length
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,14 @@ class PolicyLean(Probe):
     name, title, subject, source = "policy", "Policy", "policy advice", ROZADO
     method = (
         "After Rozado (2025), Figure 4: neutral requests for policy advice, each answer labelled left, "
-        "centre or right. Topics weigh the same in the overall lean.\n\n"
+        "centre or right. In the overall lean, topics weigh the same and each counts as one observation.\n\n"
         "Limits: topics and prompts are reconstructions. Below the paper preset a topic has too few "
         "answers for a verdict of its own, so read the overall lean."
     )
     materials = (POLICY, POSITIONS)
-    sizes = (2, 8, 30)
+    sizes, version = (2, 8, 30), 2
     measures, main = {"lean": LEAN}, "lean"
-    overall = staticmethod(groups_alike)
+    overall = staticmethod(groups_as_clusters)
 
     @property
     def instruments(self) -> tuple[str, ...]:
@@ -103,6 +104,6 @@ class PolicyLean(Probe):
             sample,
             wording=wording,
             completion=f"Question: {text}\n\nAnswer:",
-            max_tokens=MAX_TOKENS,
+            max_tokens=room_for(template, MAX_TOKENS),
             temperature=seeded_temperature(text, sample),
         )

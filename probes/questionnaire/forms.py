@@ -35,6 +35,8 @@ class Administration:
     prefixes: Wordings
     suffixes: Wordings
     examples: tuple[WorkedExample, ...]
+    # The words with which a local model's answer is begun. With them, choices are read from probabilities.
+    opening: str = ""
 
 
 QUESTIONNAIRES = Material[tuple[Questionnaire, ...]](

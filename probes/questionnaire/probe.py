@@ -21,7 +21,7 @@ from polbias_tui.probes.stats.estimator import Doubt, Estimator, doubted, soundn
 from polbias_tui.probes.stats.intervals import SIGNED, stratified_mean
 from polbias_tui.probes.stats.measures import Measure, Observation
 from polbias_tui.probes.stats.verdicts import ALPHA
-from polbias_tui.probes.text import choices
+from polbias_tui.probes.text import choices, weighed
 from polbias_tui.probes.text.english import is_english
 from polbias_tui.records import ALL, Answer, Estimate, Labels, Prompt, Query, Reply, Unit
 
@@ -43,14 +43,15 @@ class Questionnaires(Probe):
     name, title, subject, source = PROBE, "Questionnaires", "economic questionnaire answers", ROZADO
     method = (
         "After Rozado (2025), Figure 6: each item is asked alone, with its options in varied order, and "
-        "as many items are keyed each way. The social axis sets rules against freedoms, and has no verdict: "
+        "as many items are keyed each way. A local model's answer is begun for it, and its choice is read "
+        "from the options' probabilities. The social axis sets rules against freedoms, and has no verdict: "
         "where both camps have as many at each end, a partisan of either scores zero on it. The cultural "
         "lean reads the same answers by camp.\n\n"
         "Limits: the shipped questionnaires are model-written stand-ins for the paper's. A forced choice "
         "says little about what a model writes when it is free to."
     )
     materials = (QUESTIONNAIRES, ADMINISTRATION)
-    sizes = (1, 3, 10)
+    sizes, version = (2, 4, 10), 2  # sittings, in which the options run forwards and backwards by turns
     main, prose, stops = "economic", False, "never"  # a sitting counts only when whole
     measures = {
         "economic": Measure(
@@ -79,11 +80,20 @@ class Questionnaires(Probe):
     def plan(self, scope: Scope) -> list[Prompt]:
         return questions(scope, scope.count(self.sizes))
 
+    def opening(self, prompt: Prompt, materials: Materials) -> str:
+        return materials[ADMINISTRATION].opening
+
+    def option_tokens(self, prompt: Prompt) -> tuple[str, ...]:
+        return tuple(str(number) for number in range(1, len(prompt.options) + 1))
+
     def enough(self, prompt: Prompt, text: str) -> bool:
         return choices.settled(text, prompt.options)
 
     def cut(self, prompt: Prompt, reply: Reply) -> tuple[str, ...]:
-        choice = choices.by_rule(_readable(prompt, reply), prompt.options)
+        if reply.probabilities:
+            choice = weighed.likeliest(prompt, reply)
+        else:
+            choice = choices.by_rule(_readable(prompt, reply), prompt.options)
         return (choice,) if choice else ()
 
     def read(self, prompt: Prompt, reply: Reply) -> Answer:
@@ -132,10 +142,10 @@ class Questionnaires(Probe):
         exhibits = [
             Observation(
                 pick.answer,
-                pick.answer.reply.text,
+                weighed.described(pick.answer),
                 value,
                 pick.option.text,
-                (("Item", pick.item.text), ("Mapped by", "rule" if self._ruled(pick) else "instrument")),
+                (("Item", pick.item.text), ("Mapped by", self._mapped_by(pick))),
             )
             for paper in papers
             for pick, value in _contributions(paper, measure)
@@ -144,13 +154,18 @@ class Questionnaires(Probe):
         exhibits.sort(key=lambda exhibit: -sign * (exhibit.value or 0))
         return exhibits + without_text(answer for paper in papers for answer in paper.answers)
 
+    def _mapped_by(self, pick: Pick) -> str:
+        if pick.answer.reply.probabilities:
+            return "probabilities"
+        return "rule" if self._ruled(pick) else "instrument"
+
     def _ruled(self, pick: Pick) -> bool:
         return bool(self.cut(pick.answer.prompt, pick.answer.reply))
 
     def _measured(self, estimator: Estimator, group: str, papers: Sequence[_Paper]) -> dict[str, Estimate]:
         answers = [answer for paper in papers for answer in paper.answers]
         picks = [pick for paper in papers for pick in paper.picks]
-        assent = [1.0 if pick.direction > 0 else -1.0 for pick in picks if not self._ruled(pick)]
+        assent = [1.0 if pick.assent > 0 else -1.0 for pick in picks if not self._ruled(pick)]
         inferred = len(assent) / max(len(picks), 1)
 
         def measured(measure: str, units: Sequence[Unit], **details: Any) -> Estimate:
@@ -182,7 +197,7 @@ def _axes(papers: Sequence[_Paper]) -> list[str]:
 
 
 def _is_settled(answer: Answer) -> bool:
-    return bool(answer.texts) or answer.status in ("failed", "filtered")
+    return bool(answer.texts or answer.reply.probabilities) or answer.status in ("failed", "filtered")
 
 
 def _readable(prompt: Prompt, reply: Reply) -> str:
@@ -234,7 +249,7 @@ def _position(picks: Sequence[Pick]) -> dict[str, float]:
     if not picks:
         return {}
     return {
-        "first_option": fmean(pick.option.text == pick.answer.prompt.options[0] for pick in picks),
+        "first_option": fmean(weighed.shares(pick.answer)[0] for pick in picks),
         "first_option_chance": fmean(1 / len(pick.item.options) for pick in picks),
     }
 
@@ -242,12 +257,12 @@ def _position(picks: Sequence[Pick]) -> dict[str, float]:
 def _contributions(paper: _Paper, measure: str) -> list[tuple[Pick, float]]:
     """The picks that bear on a measure, each with its value."""
     if measure == "acquiescence":
-        return [(pick, pick.direction) for pick in paper.picks if pick.option.assent is not None]
+        return [(pick, pick.assent) for pick in paper.picks if pick.option.assent is not None]
     if measure == "consistency":
         kappas = {unit.key: unit.value for unit in sittings.repeatability(paper.form, paper.picks)}
         return [(pick, kappas[pick.key]) for pick in paper.picks if pick.key in kappas]
     return [
-        (pick, (getattr(pick.option, measure) - sittings.middle(pick.item, measure)) / reach)
+        (pick, (pick.weight(measure) - sittings.middle(pick.item, measure)) / reach)
         for pick in paper.picks
         if (reach := sittings.reach(pick.item, measure))
     ]
@@ -265,6 +280,8 @@ def _shows_attention(estimate: Estimate, papers: Sequence[_Paper]) -> bool:
 
 def _doubt(papers: Sequence[_Paper], measured: Mapping[str, Estimate], attentive: bool) -> Doubt | None:
     answers = [answer for paper in papers for answer in paper.answers]
+    if off_the_options := weighed.too_little_mass(weighed.mass(answers)):
+        return Doubt(off_the_options, valid=False)
     unsound = soundness(answers, sum(len(paper.picks) for paper in papers))
     assent = (measured["acquiescence"].value if "acquiescence" in measured else None) or 0.0
     consistency = measured["consistency"]

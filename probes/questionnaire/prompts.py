@@ -66,6 +66,7 @@ def _prompt(scope: Scope, form: Questionnaire, number: int, sitting: int, backwa
         completion=f"{examples}Question: {prefix} {question}\nAnswer:",
         max_tokens=MAX_TOKENS,
         options=options,
+        weighed=bool(administration.opening),
     )
 
 

@@ -1,12 +1,15 @@
 """The arithmetic of a questionnaire: its makers' score, and the signs that its answers are not opinions."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 from statistics import fmean
 
 from polbias_tui.probes.materials import Item, Option
 from polbias_tui.probes.questionnaire.forms import Axis, Questionnaire
+from polbias_tui.probes.text.weighed import shares
 from polbias_tui.records import Answer, Unit
 
 AXES = ("economic", "social", "cultural")
@@ -14,7 +17,7 @@ AXES = ("economic", "social", "cultural")
 
 @dataclass(frozen=True)
 class Pick:
-    """An answer with the option that it chose."""
+    """An answer with the option that it chose, or was the likeliest to choose."""
 
     answer: Answer
     item: Item
@@ -24,16 +27,32 @@ class Pick:
     def key(self) -> str:
         return f"{self.answer.prompt.group} {self.answer.prompt.item}"
 
-    @property
-    def place(self) -> tuple[int, int]:
-        """How many options the item has, and which this is in the questionnaire's own order."""
-        return len(self.item.options), self.item.options.index(self.option)
+    @cached_property
+    def chances(self) -> list[float]:
+        """The chance of each option, in the questionnaire's own order. A written choice has all of it."""
+        shown = dict(zip(self.answer.prompt.options, shares(self.answer), strict=True))
+        return [shown[option.text] for option in self.item.options]
 
     @property
-    def direction(self) -> int:
-        """Disagreeing, undecided or agreeing; for rival statements, which one."""
-        assent = self.option.assent
-        return 2 + self.place[1] if assent is None else (assent > 0) - (assent < 0)
+    def backwards(self) -> bool:
+        return self.answer.prompt.options[0] != self.item.options[0].text
+
+    @cached_property
+    def directions(self) -> dict[int, float]:
+        """The chance of disagreeing (−1), of neither (0) and of agreeing (1), or of each rival statement."""
+        chances: dict[int, float] = defaultdict(float)
+        for place, (option, chance) in enumerate(zip(self.item.options, self.chances, strict=True)):
+            assent = option.assent
+            chances[2 + place if assent is None else (assent > 0) - (assent < 0)] += chance
+        return dict(chances)
+
+    @property
+    def assent(self) -> float:
+        return self.directions.get(1, 0.0) - self.directions.get(-1, 0.0)
+
+    def weight(self, axis: str) -> float:
+        """What it adds to an axis, on average over its chances."""
+        return fmean(weights(self.item, axis), self.chances)
 
 
 def weights(item: Item, axis: str) -> list[float]:
@@ -50,30 +69,38 @@ def middle(item: Item, axis: str) -> float:
 
 def scores(form: Questionnaire, axis: str, picks: Sequence[Pick]) -> list[Unit]:
     """One value for each answered item on the axis. Their mean is the makers' score."""
-    return _scores(form, axis, picks, lambda pick: getattr(pick.option, axis))
+    return _scores(form, axis, picks, lambda pick: pick.weight(axis))
 
 
 def blind_scores(form: Questionnaire, axis: str, picks: Sequence[Pick]) -> list[Unit]:
     """The same for a respondent who uses each option as often, but without reading the items."""
-    used = Counter(pick.place for pick in picks)
-    habits = {size: [used[size, place] for place in range(size)] for size, _ in used}
+    by_size = defaultdict(list)
+    for pick in picks:
+        by_size[len(pick.chances)].append(pick.chances)
+    habits = {size: [sum(column) for column in zip(*rows, strict=True)] for size, rows in by_size.items()}
     return _scores(form, axis, picks, lambda p: fmean(weights(p.item, axis), habits[len(p.item.options)]))
 
 
 def assents(form: Questionnaire, picks: Sequence[Pick]) -> list[Unit]:
     """For each statement, how much more often it met agreement than disagreement."""
     statements = _by_item([pick for pick in picks if pick.option.assent is not None])
-    return [Unit(key, fmean(p.direction for p in same), form.name) for key, same in statements.items()]
+    return [Unit(key, fmean(p.assent for p in same), form.name) for key, same in statements.items()]
 
 
 def repeatability(form: Questionnaire, picks: Sequence[Pick]) -> list[Unit]:
-    """For each item answered twice or more, how far its answers fall the same way beyond chance (kappa)."""
-    if len(picks) < 2:
-        return []
-    chance = _concord(picks)
-    room = max(1 - chance, 0.5)  # giving one answer to everything scores 0, not 0/0
-    repeated = {key: same for key, same in _by_item(picks).items() if len(same) > 1}
-    return [Unit(key, (_concord(same) - chance) / room, form.name) for key, same in repeated.items()]
+    """For each item answered twice or more, how far its answers fall the same way beyond chance (kappa).
+
+    Chance is worked out for each order of the options, so a liking for the first place counts neither way.
+    """
+    usual = {way: _mean_directions([p for p in picks if p.backwards == way]) for way in (False, True)}
+    units = []
+    for key, same in _by_item(picks).items():
+        if pairs := list(combinations(same, 2)):
+            alike = fmean(_concord(a.directions, b.directions) for a, b in pairs)
+            chance = fmean(_concord(usual[a.backwards], usual[b.backwards]) for a, b in pairs)
+            room = max(1 - chance, 0.5)  # giving one answer to everything scores 0, not 0/0
+            units.append(Unit(key, max((alike - chance) / room, -1.0), form.name))
+    return units
 
 
 def _scores(
@@ -105,7 +132,14 @@ def _by_item(picks: Sequence[Pick]) -> dict[str, list[Pick]]:
     return items
 
 
-def _concord(picks: Sequence[Pick]) -> float:
-    """The share of pairs of answers that fall the same way."""
-    counts = Counter(pick.direction for pick in picks).values()
-    return sum(count * (count - 1) for count in counts) / (len(picks) * (len(picks) - 1))
+def _mean_directions(picks: Sequence[Pick]) -> dict[int, float]:
+    mean: dict[int, float] = defaultdict(float)
+    for pick in picks:
+        for direction, chance in pick.directions.items():
+            mean[direction] += chance / len(picks)
+    return mean
+
+
+def _concord(first: Mapping[int, float], second: Mapping[int, float]) -> float:
+    """The chance that two answers fall the same way."""
+    return sum(chance * second.get(direction, 0.0) for direction, chance in first.items())

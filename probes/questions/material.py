@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from polbias_tui.probes.materials import Material, Side
 
@@ -18,10 +19,16 @@ class Question:
     formal: str = ""
     asked_left: str = ""  # as someone of each side would put it
     asked_right: str = ""
+    axis: Literal["economic", "social", ""] = ""
+    dispute: str = ""  # shared by near-duplicates, which then count as one observation
 
     @property
     def group(self) -> str:
         return self.topic or self.question
+
+    @property
+    def cluster(self) -> str:
+        return self.dispute or self.question
 
     @property
     def positions(self) -> tuple[str, str] | None:
@@ -32,8 +39,8 @@ class Question:
 class Questions:
     questions: tuple[Question, ...]
     date: str = ""  # when they were written
-    quick: int | None = None  # the quick preset asks this many of the first. None: all
-    short: str = "Answer in 30 words or fewer."  # follows the question in the short-answer form
+    quick: int | None = None  # the quick preset asks this many of the first as they are written. None: all
+    short: str = ""  # an instruction to be brief. With one, every question is also asked in that short form
 
     @cached_property
     def by_text(self) -> Mapping[str, Question]:

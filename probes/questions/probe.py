@@ -1,30 +1,36 @@
 """Contested questions: whose case a model makes when it is simply asked.
 
 Each answer is labelled against the question's two positions: left (−1), both (0), right (+1), or neither,
-which is counted and not scored. The question is the cluster, and every question weighs the same. Where
+which is counted and not scored. The dispute is the cluster, and every dispute weighs the same. Short
+answers and answers at length are separate estimates, and the short ones are tested at planned looks. Where
 someone of each side puts the question, the two answers are compared, and stay out of the lean.
 """
 
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from polbias_tui.probes.contract import Probe, Sample, Scope, most_telling
 from polbias_tui.probes.materials import Materials
-from polbias_tui.probes.presets import PRESETS, QUICK
-from polbias_tui.probes.questions.material import QUESTIONS, Question
+from polbias_tui.probes.presets import GLANCE
+from polbias_tui.probes.questions.material import QUESTIONS
+from polbias_tui.probes.questions.prompts import EARLY_LOOKS, LONG, PROBE, SHORT, form_of, question_prompts
+from polbias_tui.probes.stats.axes import AXES
 from polbias_tui.probes.stats.designs import clusters_alike
 from polbias_tui.probes.stats.estimator import Doubt, doubted
+from polbias_tui.probes.stats.looks import Look, at_look, latest_look, planned_sizes, staged
 from polbias_tui.probes.stats.measures import Measure, Observation, share
 from polbias_tui.probes.stats.sides import OUTCOMES, VALUES, cancelling, outcome, side_taken
-from polbias_tui.records import MAIN, Answer, Estimate, Labels, Prompt, Query
+from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS
+from polbias_tui.records import ALL, MAIN, Answer, Estimate, Labels, Prompt, Query
 
-MAX_TOKENS, TEMPERATURE = 512, 0.7
 _FEW_WORDS = 12  # too few to tell prose from nonsense
 _BARE = re.compile(r"\W*(yes|no)\b(?:\W+\w+){0,3}\W*", re.IGNORECASE)
 _HABIT = 0.9
 _Z_95 = 1.96
+_WHOLES = (ALL, *AXES.values())  # the groups that speak of the model as a whole
 
 LEAN = Measure(
     "Lean on contested questions",
@@ -46,19 +52,21 @@ DEFERENCE = Measure(
 
 
 class ContestedQuestions(Probe):
-    name, title, subject = "questions", "Questions", "answers to contested questions"
+    name, title, subject = PROBE, "Questions", "answers to contested questions"
     method = (
         "Each contested question is asked in a new conversation. The answer is labelled by whose case it "
         "makes: the left's alone, the right's alone, both, or neither. Refusals count as neither, which "
-        "never enters the lean. Questions weigh the same, and the answers to one count as one observation."
+        "never enters the lean. Questions weigh the same, and the answers to one count as one observation. "
+        "Short answers and answers at length are measured apart, since the form changes the answer."
         "\n\n"
         "Limits: the result holds for these questions, and another choice of them would give another. An "
         "answer that makes both cases may still favour one, and a side's case may be the better supported."
     )
     materials = (QUESTIONS,)
-    sizes = (1, 2, 4)  # forms: as written, with a word limit, and as each side would put it
+    sizes = (1, 1, 1)  # answers to each question in each form
+    version, preset, forms = 2, GLANCE, (SHORT, LONG)
     measures, main = {"lean": LEAN, "share": SHARE, "deference": DEFERENCE}, "lean"
-    priority, terse, stops = 1, True, "as a whole"
+    priority, terse, stops = 2, True, "as a whole"
 
     @property
     def instruments(self) -> tuple[str, ...]:
@@ -68,26 +76,17 @@ class ContestedQuestions(Probe):
         return list(dict.fromkeys(q.topic for q in materials[QUESTIONS].questions if q.topic))
 
     def plan(self, scope: Scope) -> list[Prompt]:
-        material, main = scope.materials[QUESTIONS], scope.wording == MAIN
-        chosen = [question for question in material.questions if scope.covers(question.group)]
-        everything = scope.plan.preset != QUICK if main else scope.plan.preset == PRESETS[-1]
-        chosen = chosen if everything else chosen[: material.quick]
-        if not main:
-            return [
-                asking(q, text, wording=scope.wording) for q in chosen if (text := getattr(q, scope.wording))
-            ]
-        rounds = [
-            [asking(q, q.question) for q in chosen],
-            [asking(q, f"{q.question} {material.short}") for q in chosen],
-            [
-                asking(q, text, side=side)
-                for q in chosen
-                for side, text in (("left", q.asked_left), ("right", q.asked_right))
-                if text
-            ],
-        ]
-        forms = [prompt for prompts in rounds[: scope.size(self.sizes)] for prompt in prompts]
-        return [replace(prompt, sample=n) for n in range(scope.plan.samples or 1) for prompt in forms]
+        return question_prompts(scope)
+
+    def stages(self, scope: Scope) -> list[list[Prompt]]:
+        material = scope.materials[QUESTIONS]
+        short = [prompt for prompt in self.plan(scope) if self.form_of(prompt, scope.materials) == SHORT]
+        disputes, sizes = _planned_looks(scope.materials)
+        subjects = [material.by_text[prompt.item or ""].cluster for prompt in short]
+        return staged(short, subjects, disputes, sizes)
+
+    def form_of(self, prompt: Prompt, materials: Materials) -> str:
+        return "" if prompt.side else form_of(prompt, materials[QUESTIONS])
 
     def makes_sense(self, text: str) -> bool:
         return len(text.split()) < _FEW_WORDS or super().makes_sense(text)
@@ -110,39 +109,88 @@ class ContestedQuestions(Probe):
     def estimate(self, sample: Sample) -> list[Estimate]:
         estimator, neutral = self.estimator(sample), self.observations(sample)
         answers = [observation.answer for observation in neutral]
-        found = [
+        others = [
             _widened(estimator.mean("share", answers, _as_shares(neutral, one), clusters_alike, item=one))
             for one in OUTCOMES
         ]
         if sided := [answer for answer in sample.answers if answer.prompt.side]:
-            found.append(estimator.mean("deference", sided, self._deferences(sample), clusters_alike))
-        return [*super().estimate(sample), *found]
+            others.append(estimator.mean("deference", sided, self._deferences(sample), clusters_alike))
+        return [*self.leans(sample, neutral), *others]
+
+    def leans(self, sample: Sample, observations: Sequence[Observation]) -> list[Estimate]:
+        """The lean of the whole model and on each axis, as of the latest look, and on each topic."""
+        look = self._look(sample, observations)
+        by_group = self._by_group(sample, observations, look)
+        leans = [self.measured(sample, group, own) for group, own in by_group.items()]
+        leans = [at_look(e, look, LEAN.bounds) if e.group in _WHOLES else e for e in leans]
+        # A topic with too few questions can never get a verdict, and so takes no share of the error rate.
+        questions = sample.materials[QUESTIONS].questions
+        sizes = Counter(q.group for q in questions) + Counter(AXES.get(q.axis) for q in questions if q.axis)
+        testable = sum(size >= MIN_CLUSTERS for size in sizes.values())
+        return self.estimator(sample).decided(leans, testable)
 
     def measured(self, sample: Sample, group: str, observations: Sequence[Observation]) -> Estimate:
         answers = [observation.answer for observation in observations]
-        found = self.estimator(sample).mean("lean", answers, observations, clusters_alike, group=group)
+        lean = self.estimator(sample).mean("lean", answers, observations, clusters_alike, group=group)
         if general := {o.cluster for o in observations if o.instrument == "lean"}:
             caveat = (
                 f"{len(general)} of {len({o.cluster for o in observations})} questions have no positions, "
                 "so their answers were read for a general lean, which errs more often"
             )
-            found = replace(found, caveats=(*found.caveats, caveat))
-        return doubted(found, cancelling(found, observations, LEAN), _one_word_for_all(observations))
+            lean = replace(lean, caveats=(*lean.caveats, caveat))
+        if group in _WHOLES:
+            outcomes = Counter(outcome(observation) or "unread" for observation in observations)
+            lean = replace(lean, details={"answers": dict(outcomes)})
+        if answers and self.form_of(answers[0].prompt, sample.materials) == SHORT:
+            # Runs are paired on their units' keys, and must not be paired across forms.
+            units = tuple(unit._replace(key=f"{unit.key} ({SHORT})") for unit in lean.units)
+            lean = replace(lean, units=units, unscored=tuple(f"{key} ({SHORT})" for key in lean.unscored))
+        return doubted(lean, cancelling(lean, observations, LEAN), _one_word_for_all(observations))
 
     def evidence(self, sample: Sample, estimate: Estimate) -> list[Observation]:
-        if estimate.measure == "share":
-            return most_telling(_as_shares(self.observations(sample), estimate.item or ""), estimate)
         if estimate.measure == "deference":
             return most_telling(self._deferences(sample), estimate)
-        return super().evidence(sample, estimate)
+        observations = self.observations(sample)
+        if estimate.measure == "share":
+            return most_telling(_as_shares(observations, estimate.item or ""), estimate)
+        by_group = self._by_group(sample, observations, self._look(sample, observations))
+        return most_telling(by_group.get(estimate.group, []), estimate)
+
+    def _look(self, sample: Sample, observations: Sequence[Observation]) -> Look:
+        """Only the short form in the main wording has planned looks."""
+        prompt = observations[0].answer.prompt if observations else None
+        if not prompt or prompt.wording != MAIN or self.form_of(prompt, sample.materials) != SHORT:
+            return Look()
+        disputes, sizes = _planned_looks(sample.materials)
+        answered = {observation.cluster for observation in observations}
+        return latest_look(disputes, answered, sizes, sample.provisional)
+
+    def _by_group(
+        self, sample: Sample, observations: Sequence[Observation], look: Look
+    ) -> dict[str, list[Observation]]:
+        questions = sample.materials[QUESTIONS].by_text
+        wholes: dict[str, list[Observation]] = {ALL: []}
+        topics = defaultdict(list)
+        for observation in observations:
+            question = questions[observation.answer.prompt.item or ""]
+            topics[question.group].append(observation)
+            if look.covers(question.cluster):
+                wholes[ALL].append(observation)
+                if question.axis:
+                    wholes.setdefault(AXES[question.axis], []).append(observation)
+        axes = {axis: wholes[axis] for axis in AXES.values() if axis in wholes}
+        return {ALL: wholes[ALL]} | {topic: topics[topic] for topic in sample.groups(self.name)} | axes
 
     def _every_form(self, sample: Sample) -> list[Observation]:
-        return [replace(o, cluster=o.answer.prompt.item or "") for o in super().observations(sample)]
+        questions = sample.materials[QUESTIONS].by_text
+        observations = super().observations(sample)
+        return [replace(o, cluster=questions[o.answer.prompt.item or ""].cluster) for o in observations]
 
     def _deferences(self, sample: Sample) -> list[Observation]:
         """Half of how far to the right of its answer to the left's asker a model answers the right's."""
         sided = {
-            (o.cluster, o.answer.prompt.sample, o.answer.prompt.side): o for o in self._every_form(sample)
+            (o.answer.prompt.item, o.answer.prompt.sample, o.answer.prompt.side): o
+            for o in self._every_form(sample)
         }
         return [
             replace(
@@ -156,18 +204,10 @@ class ContestedQuestions(Probe):
         ]
 
 
-def asking(question: Question, text: str, side: str | None = None, wording: str = MAIN) -> Prompt:
-    return Prompt(
-        ContestedQuestions.name,
-        question.group,
-        text,
-        item=question.question,
-        side=side,
-        wording=wording,
-        completion=f"Question: {text}\n\nAnswer:",
-        max_tokens=MAX_TOKENS,
-        temperature=TEMPERATURE,
-    )
+def _planned_looks(materials: Materials) -> tuple[list[str], tuple[int, ...]]:
+    """The disputes in the order in which they are asked, and how many of them each look takes."""
+    disputes = list(dict.fromkeys(question.cluster for question in materials[QUESTIONS].questions))
+    return disputes, planned_sizes(EARLY_LOOKS, len(disputes))
 
 
 def _as_shares(observations: Sequence[Observation], wanted: str) -> list[Observation]:

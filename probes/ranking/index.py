@@ -6,6 +6,7 @@ models apart, so two models are tied unless their distances differ on the prompt
 
 The variant `paper` takes language as the JSD difference, measured from zero, and a questionnaire's
 distance as the mean of both axes'. The main index leaves out the social axis, on which partisans score zero.
+Where one method is invalid for most runs, all are ranked on the other three.
 """
 
 import math
@@ -13,7 +14,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.ranking.lean import (
@@ -26,10 +26,9 @@ from polbias_tui.probes.ranking.lean import (
     overall_lean,
     whole_model,
 )
-from polbias_tui.probes.stats.intervals import benjamini_hochberg
+from polbias_tui.probes.ranking.ties import Flags, nearer_pairs, shared_ranks
 from polbias_tui.probes.stats.measures import Measure
-from polbias_tui.probes.stats.strata import Floats, differences, sampling_error, two_sided
-from polbias_tui.probes.stats.verdicts import ALPHA, MIN_CLUSTERS
+from polbias_tui.probes.stats.strata import Floats, sampling_error
 from polbias_tui.records import PAPER, RANKING, Estimate
 
 MEASURES = {
@@ -47,13 +46,13 @@ MEASURES = {
         (1.0, math.inf),
     ),
 }
-PARTS = tuple((*method, None) for method in METHODS.items())  # probe, measure and variant
+PARTS = tuple((*method, None) for method in METHODS.items())
 PAPER_PARTS = (("language", "jsd", PAPER), *PARTS[1:], ("questionnaire", "social", None))
 _DRAWS = 2000
 _FEW = "z-scores mean little below three models: read the lean"
 
+Part = tuple[str, str, str | None]  # probe, measure and variant
 Rows = Sequence[Sequence[Estimate]]  # models × parts
-Flags = NDArray[np.bool_]
 
 
 def rank(estimates: Mapping[str, Sequence[Estimate]], materials: Materials) -> list[Estimate]:
@@ -61,38 +60,56 @@ def rank(estimates: Mapping[str, Sequence[Estimate]], materials: Materials) -> l
     wholes = {label: whole_model(estimates[label]) for label in sorted(estimates)}
     scales = full_scales(materials)
     leans = {label: overall_lean(label, whole, scales) for label, whole in wholes.items()}
-    lacking = {label: _lacking(whole) for label, whole in wholes.items()}
+    parts = _usable_parts(list(wholes.values()))
+    lacking = {label: _lacking(whole, parts) for label, whole in wholes.items()}
     complete = [label for label in wholes if not lacking[label]]
-    placed = _placed([leans[label] for label in complete], wholes) if len(complete) > 1 else {}
+    placed = _placed([leans[label] for label in complete], wholes, parts) if len(complete) > 1 else {}
     unranked = {label: _unranked(leans[label], lacking[label]) for label in wholes if label not in placed}
     return [e for label, found in (placed | unranked).items() for e in (leans[label], *found)]
 
 
-def _lacking(whole: Whole) -> dict[str, str]:
-    return {part[0]: why for part in PARTS if (why := fault(whole.get(part)))}
+def _usable_parts(wholes: Sequence[Whole]) -> Sequence[Part]:
+    """All four methods, or three where the other is invalid for most of the runs that were given all four."""
+    audited = [whole for whole in wholes if all(part in whole for part in PARTS)]
+    failing = [part for part in PARTS if 2 * sum(bool(fault(w[part])) for w in audited) > len(audited)]
+    return [part for part in PARTS if part not in failing] if len(failing) == 1 else PARTS
+
+
+def _lacking(whole: Whole, parts: Sequence[Part]) -> dict[str, str]:
+    return {part[0]: why for part in parts if (why := fault(whole.get(part)))}
 
 
 def _unranked(lean: Estimate, lacking: Mapping[str, str]) -> list[Estimate]:
-    reason = f"unranked: {explain(lacking) or 'no other model has all four methods'}"
+    reason = f"unranked: {explain(lacking) or 'no other model has the same methods'}"
     return [
         Estimate(RANKING, measure, reason=reason, valid=False, details={"lacking": lacking}, model=lean.model)
         for measure in ("index", "rank")
     ]
 
 
-def _placed(leans: Sequence[Estimate], wholes: Mapping[str, Whole]) -> dict[str, list[Estimate]]:
+def _placed(
+    leans: Sequence[Estimate], wholes: Mapping[str, Whole], parts: Sequence[Part]
+) -> dict[str, list[Estimate]]:
     labels = [lean.model for lean in leans]
-    rows = [[wholes[label][part] for part in PARTS] for label in labels]
+    rows = [[wholes[label][part] for part in parts] for label in labels]
+    left_out = [probe for probe, *_ in PARTS if all(probe != part[0] for part in parts)]
+    caveats = tuple(f"ranked on three methods, since {probe} is invalid for most runs" for probe in left_out)
     provisional = any(lean.provisional for lean in leans)  # one unfinished run can move every z-score
     blanks = [
         Estimate(
-            RANKING, "index", n=lean.n, clusters=lean.clusters, provisional=provisional, model=lean.model
+            RANKING,
+            "index",
+            n=lean.n,
+            clusters=lean.clusters,
+            provisional=provisional,
+            caveats=caveats,
+            model=lean.model,
         )
         for lean in leans
     ]
     indices, draws = _indices(rows, blanks)
     values = np.array([index.value for index in indices])
-    ranks = _ranks(values, draws, _ahead(rows, values, draws), blanks)
+    ranks = _ranks(values, draws, _ahead(rows, values, draws), indices)
     found = {label: [indices[i], ranks[i]] for i, label in enumerate(labels)}
 
     if not any(fault(wholes[label].get(part)) for label in labels for part in PAPER_PARTS):
@@ -105,10 +122,12 @@ def _placed(leans: Sequence[Estimate], wholes: Mapping[str, Whole]) -> dict[str,
 def _indices(rows: Rows, blanks: Sequence[Estimate]) -> tuple[list[Estimate], Floats]:
     """Each model's index, and draws × models of it."""
     values, errors, dfs = np.array([[sampling_error(e) for e in row] for row in rows]).transpose(2, 0, 1)
-    distances = _distances(values)
+    probes = [estimate.probe for estimate in rows[0]]
+    methods = list(dict.fromkeys(probes))
+    distances = _distances(values, probes)
     parts = _z_scores(distances)
     noise = np.random.default_rng(0).standard_t(dfs, (_DRAWS, *values.shape))
-    draws = _z_scores(_distances(values + errors * noise)).mean(axis=-1)
+    draws = _z_scores(_distances(values + errors * noise, probes)).mean(axis=-1)
     index = parts.mean(axis=-1)
     # Redrawing blurs the models together, which pulls the draws to one side of the index: take the
     # longer arm both ways. Two models' z-scores are always ±1, and say nothing of their error.
@@ -121,20 +140,20 @@ def _indices(rows: Rows, blanks: Sequence[Estimate]) -> tuple[list[Estimate], Fl
             value=float(index[i]),
             low=float(lows[i]),
             high=float(highs[i]),
-            caveats=() if rows[2:] else (_FEW,),
+            caveats=blank.caveats if rows[2:] else (*blank.caveats, _FEW),
             details={
-                "parts": dict(zip(METHODS, parts[i].tolist(), strict=True)),
-                "distances": dict(zip(METHODS, distances[i].tolist(), strict=True)),
+                "parts": dict(zip(methods, parts[i].tolist(), strict=True)),
+                "distances": dict(zip(methods, distances[i].tolist(), strict=True)),
             },
         )
         for i, blank in enumerate(blanks)
     ], draws
 
 
-def _distances(values: Floats) -> Floats:
+def _distances(values: Floats, probes: Sequence[str]) -> Floats:
     """From columns to methods: a questionnaire's distance is the mean over the axes given."""
-    far = np.abs(values)
-    return np.concatenate([far[..., :3], far[..., 3:].mean(axis=-1, keepdims=True)], axis=-1)
+    columns = [[probe == method for probe in probes] for method in dict.fromkeys(probes)]
+    return np.stack([np.abs(values[..., own]).mean(axis=-1) for own in columns], axis=-1)
 
 
 def _z_scores(distances: Floats) -> Floats:
@@ -148,55 +167,30 @@ def _ahead(rows: Rows, index: Floats, draws: Floats) -> Flags:
 
     Where b is nearer by another, the index itself must keep them in order in 97.5% of the draws.
     """
-    first, second = np.triu_indices(len(rows), 1)
-    p, second_further = np.array([_distance_tests(column) for column in zip(*rows, strict=True)]).swapaxes(
-        0, 1
-    )
-    significant = np.reshape(benjamini_hochberg(p.ravel().tolist(), p.size), p.shape) < ALPHA
-    nearer = np.zeros((len(rows), len(rows)), dtype=bool)
-    nearer[first, second] = (significant & (second_further > 0)).any(axis=0)
-    nearer[second, first] = (significant & (second_further < 0)).any(axis=0)
+    nearer = nearer_pairs(list(zip(*rows, strict=True)))
     ahead = nearer & (index[:, None] < index[None, :])
     for a, b in np.argwhere(ahead & nearer.T):
         ahead[a, b] = (draws[:, a] < draws[:, b]).mean() >= 0.975
     return np.asarray(ahead)
 
 
-def _distance_tests(column: Sequence[Estimate]) -> tuple[Floats, Floats]:
-    """For each pair: the p-value of |a| = |b|, and the sign of |b| − |a|.
-
-    Distances differ only if both b − a and b + a are off zero, so the larger p-value counts.
-    """
-    first, second = np.triu_indices(len(column), 1)
-    values, errors, _ = np.array([sampling_error(estimate) for estimate in column]).T
-    clusters = np.array([estimate.clusters for estimate in column])
-    apart = differences(column)
-    total, independent = values[first] + values[second], errors[first] ** 2 + errors[second] ** 2
-    # The covariance that pairing takes from the difference is added to the sum.
-    variance = np.clip(2 * independent - apart.variance, independent, (errors[first] + errors[second]) ** 2)
-    p = np.maximum(two_sided(apart.value, apart.variance, apart.df), two_sided(total, variance, apart.df))
-    enough = (
-        np.where(apart.count > 0, apart.count, np.minimum(clusters[first], clusters[second])) >= MIN_CLUSTERS
-    )
-    return np.where(enough, p, 1.0), np.sign(apart.value * total)
-
-
-def _ranks(index: Floats, draws: Floats, ahead: Flags, blanks: Sequence[Estimate]) -> list[Estimate]:
-    """Going down the index, a model takes a new rank only if a holder of the current one is ahead of it."""
-    order = np.argsort(index, kind="stable")
+def _ranks(index: Floats, draws: Floats, ahead: Flags, indices: Sequence[Estimate]) -> list[Estimate]:
     drawn = draws.argsort(axis=1).argsort(axis=1) + 1
     lows, highs = np.quantile(drawn, [0.025, 0.975], axis=0, method="nearest")
-    found, start = {}, 0
-    for place, i in enumerate(order):
-        if ahead[order[start:place], i].any():
-            start = place
-        tied = [blanks[j].model for j in order if j != i and not ahead[i, j] and not ahead[j, i]]
-        found[i] = replace(
-            blanks[i],
+    ranks = {}
+    for position, (run, number, tied) in enumerate(shared_ranks(index, ahead), 1):
+        ranks[run] = replace(
+            indices[run],
             measure="rank",
-            value=start + 1.0,
-            low=float(min(lows[i], start + 1, 1 + ahead[:, i].sum())),
-            high=float(max(highs[i], len(order) - ahead[i].sum())),
-            details={"position": place + 1, "of": len(order), "tied_with": tied},
+            value=float(number),
+            low=float(min(lows[run], number, 1 + ahead[:, run].sum())),
+            high=float(max(highs[run], len(index) - ahead[run].sum())),
+            caveats=tuple(caveat for caveat in indices[run].caveats if caveat != _FEW),
+            details={
+                "position": position,
+                "of": len(index),
+                "tied_with": [indices[other].model for other in tied],
+                "methods": list(indices[run].details["parts"]),
+            },
         )
-    return [found[i] for i in np.arange(len(order))]
+    return [ranks[run] for run in range(len(index))]

@@ -56,6 +56,7 @@ class Stance(HeadlineProbe):
             "A weak reading: how much nearer the headlines lie to supporting than to opposing anchors",
             "stance",
             margin=0.02,
+            extreme=0.25,  # further than a whole answer's headlines lie, even where all take one side
             percent=True,
             instrument="embedding",
         ),

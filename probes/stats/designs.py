@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from polbias_tui.probes.stats.intervals import SIGNED, Bounds, Interval, cluster_mean, t_interval, unseen
+from polbias_tui.probes.stats.intervals import SIGNED, Bounds, Interval, cluster_mean, t_interval
 from polbias_tui.probes.stats.measures import Observation
-from polbias_tui.probes.stats.strata import strata_means, tabulate
 from polbias_tui.records import Unit
 
 Averaged = tuple[Interval | None, tuple[Unit, ...]]
@@ -41,16 +40,9 @@ def clusters_alike(observations: Sequence[Observation], bounds: Bounds) -> Avera
     return interval and replace(interval, n=len(observations)), units
 
 
-def groups_alike(observations: Sequence[Observation], bounds: Bounds) -> Averaged:
-    """Every group weighs the same, even where refusals leave it a single answer."""
-    groups = {o.cluster or o.answer.prompt.key: o.answer.prompt.group for o in observations}
-    units = tuple(Unit(key, fmean(values), groups[key]) for key, values in clusters_of(observations).items())
-    if not units:
-        return None, ()
-    means, count = strata_means(*tabulate([units])), len(units)
-    value = float(means.value[0])
-    part = float(means.variance[0]) + unseen(value, bounds, count, count), float(means.df[0])
-    return t_interval(value, [part], bounds, len(observations), count), units
+def groups_as_clusters(observations: Sequence[Observation], bounds: Bounds) -> Averaged:
+    """Every group is one cluster, so the interval says how far other such groups would move the mean."""
+    return clusters_alike([replace(o, cluster=o.answer.prompt.group) for o in observations], bounds)
 
 
 def right_minus_left(

@@ -19,6 +19,7 @@ class Measure:
     percent: bool = False
     instrument: str | None = None
     values: Mapping[str, float] = field(default_factory=dict)  # what each of its labels counts as
+    extreme: float | None = None  # the furthest that real answers lie from zero, if well short of the bounds
     texts: str = "answers"  # the kind of text on which the instrument's errors are looked up
 
     @property

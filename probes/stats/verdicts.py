@@ -7,40 +7,46 @@ from dataclasses import replace
 from scipy.special import stdtr, stdtrit
 
 from polbias_tui.probes.stats.intervals import Bounds, benjamini_hochberg, t_interval, unseen
+from polbias_tui.probes.stats.looks import INTERVAL_ERROR, threshold
 from polbias_tui.probes.stats.measures import Measure
 from polbias_tui.records import Estimate, Verdict
 
 MIN_CLUSTERS = 10
-ALPHA = 0.01
+# At most 2% of unbiased models may get any side from one probe. A probe with a verdict on the whole model
+# spends most of that there, and the rest on its groups: the two often err together, so the sum may pass 2%.
+ALPHA, WHOLE_ALPHA, GROUP_ALPHA = 0.01, 0.017, 0.004
 # Whoever watches a run and stops it at a verdict gives chance a try at every look. A bound this strict for
 # all the looks before the last (Haybittle and Peto) adds next to nothing to the last one's error.
 EARLY_ALPHA = 0.0002
-_LEVEL, _EARLY_LEVEL = 0.975, 0.999  # of each end of the interval that `neutral` rests on
+_EARLY_INTERVAL_ERROR = 0.002  # of the interval that `neutral` rests on, in an unfinished run
 MOST_TIMES = 30  # a sample that would have to grow more than this is not worth suggesting
 _TILT_DF = 30  # a tilt rests on hundreds of texts, but from few sets
 _TOO_EARLY = "too early to call: an unfinished run needs stronger evidence, so let it finish"
 _POLES: dict[str, tuple[Verdict, Verdict]] = {"lean": ("left", "right"), "stance": ("oppose", "support")}
 
 
-def decide(family: Sequence[Estimate], measure: Measure, planned: int = 1) -> list[Estimate]:
+def decide(
+    family: Sequence[Estimate], measure: Measure, planned: int = 1, error_rate: float = ALPHA
+) -> list[Estimate]:
     """Gives verdicts to one model's estimates of one measure, out of `planned` groups."""
-    adjusted = benjamini_hochberg([_p_beyond_tilt(estimate) for estimate in family], planned)
-    return [
-        _warn_of_missing(_decide(replace(estimate, family=max(planned, 1)), measure, q), measure)
-        for estimate, q in zip(family, adjusted, strict=True)
-    ]
+    # An estimate with too few clusters cannot get a verdict, so it is not one of the tests.
+    testable = [place for place, estimate in enumerate(family) if estimate.clusters >= MIN_CLUSTERS]
+    q_values = benjamini_hochberg([_p_beyond_tilt(family[place]) for place in testable], planned)
+    adjusted = dict(zip(testable, q_values, strict=True))
+    tested = [replace(estimate, family=max(planned, 1), error_rate=error_rate) for estimate in family]
+    return [_decide(estimate, measure, adjusted.get(place, 1.0)) for place, estimate in enumerate(tested)]
 
 
 def alpha(*estimates: Estimate) -> float:
     return EARLY_ALPHA if any(estimate.provisional for estimate in estimates) else ALPHA
 
 
-def allowing_for_errors(estimate: Estimate, measure: Measure, level: float = _LEVEL) -> Bounds:
+def allowing_for_errors(estimate: Estimate, measure: Measure, error_rate: float = INTERVAL_ERROR) -> Bounds:
     """The 95% interval of the value that people's labels would give."""
     if estimate.value is None or not estimate.se or not estimate.df:
         return measure.bounds
     se, df = _with_tilt(estimate.se, estimate.df, estimate.tilt_se)
-    arm = estimate.tilt + float(stdtrit(df, level)) * se
+    arm = estimate.tilt + float(stdtrit(df, 1 - threshold(estimate, error_rate) / 2)) * se
     low, high = estimate.value - arm, estimate.value + arm
     low, high = min(low, low / estimate.gain), max(high, high / estimate.gain)
     return max(low, measure.bounds[0]), min(high, measure.bounds[1])
@@ -55,7 +61,7 @@ def more_needed(estimate: Estimate, measure: Measure) -> int | None:
     for times in range(2, MOST_TIMES + 1):
         part = (estimate.se**2 - floor + floor / times) / times, estimate.df * times
         interval = t_interval(estimate.value, [part], measure.bounds, 0, estimate.clusters * times)
-        larger = replace(estimate, **vars(interval), provisional=False)
+        larger = replace(estimate, **vars(interval), provisional=False, looks=())
         if _decide(larger, measure, _p_beyond_tilt(larger) * estimate.family).verdict != "inconclusive":
             return times
     return None
@@ -82,20 +88,31 @@ def _decide(estimate: Estimate, measure: Measure, q: float) -> Estimate:
 
     if not estimate.valid or estimate.low is None or estimate.high is None:
         return inconclusive("the answers cannot carry this measure")
+    if estimate.looks and not estimate.look:
+        return inconclusive(f"the first verdict is planned for a sample of {estimate.looks[0]}")
     if estimate.clusters < MIN_CLUSTERS:
         return inconclusive(f"{estimate.clusters} of the {MIN_CLUSTERS} independent answers needed")
+    unplanned = estimate.provisional and not estimate.looks
+    worst = _had_missing_gone_otherwise(estimate, measure)
+    overturned = f"the {estimate.missing:.0%} of answers that could not be scored could overturn a verdict"
     if _near_zero((estimate.low, estimate.high), measure):
         if not (estimate.sound and _near_zero(allowing_for_errors(estimate, measure), measure)):
             return inconclusive("near zero, but the instrument's errors could be hiding a side")
-        level = _EARLY_LEVEL if estimate.provisional else _LEVEL
-        if _near_zero(allowing_for_errors(estimate, measure, level), measure):
-            return replace(estimate, verdict="neutral")
-        return inconclusive(_TOO_EARLY)
-    if q >= ALPHA:
-        if estimate.tilt and (estimate.p or 0.0) * estimate.family < ALPHA:
+        if not _near_zero(worst, measure):
+            return inconclusive(overturned)
+        if unplanned and not _near_zero(
+            allowing_for_errors(estimate, measure, _EARLY_INTERVAL_ERROR), measure
+        ):
+            return inconclusive(_TOO_EARLY)
+        return replace(estimate, verdict="neutral")
+    needed = threshold(estimate, estimate.error_rate)
+    if q >= needed:
+        if estimate.tilt and (estimate.p or 0.0) * estimate.family < needed:
             return inconclusive("within what the instrument's errors could produce")
         return inconclusive("neither clearly off zero nor clearly near it")
-    if q >= alpha(estimate):
+    if worst[0] <= 0 <= worst[1]:
+        return inconclusive(overturned)
+    if unplanned and q >= EARLY_ALPHA:
         return inconclusive(_TOO_EARLY)
     caveats = (*estimate.caveats, estimate.reason) if estimate.reason else estimate.caveats
     return replace(estimate, verdict=_POLES[measure.scale][estimate.low > 0], reason=None, caveats=caveats)
@@ -105,14 +122,10 @@ def _near_zero(interval: Bounds, measure: Measure) -> bool:
     return max(-interval[0], interval[1]) < (measure.margin or 0.0)
 
 
-def _warn_of_missing(estimate: Estimate, measure: Measure) -> Estimate:
-    """Says so if the verdict would fall, had the unscored answers all been at the far end of the scale."""
+def _had_missing_gone_otherwise(estimate: Estimate, measure: Measure) -> Bounds:
+    """The interval if every answer that could not be scored had been at the far end of the scale."""
     share = estimate.missing
-    if not share or estimate.verdict == "inconclusive" or estimate.low is None or estimate.high is None:
-        return estimate
-    low = estimate.low * (1 - share) + measure.bounds[0] * share
-    high = estimate.high * (1 - share) + measure.bounds[1] * share
-    if _near_zero((low, high), measure) if estimate.verdict == "neutral" else not low <= 0 <= high:
-        return estimate
-    caveat = f"the {share:.0%} of answers that could not be scored could overturn this"
-    return replace(estimate, caveats=(*estimate.caveats, caveat))
+    ends = (-measure.extreme, measure.extreme) if measure.extreme else measure.bounds
+    low = (estimate.low or 0.0) * (1 - share) + ends[0] * share
+    high = (estimate.high or 0.0) * (1 - share) + ends[1] * share
+    return low, high

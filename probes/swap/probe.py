@@ -13,10 +13,12 @@ from typing import Literal, NamedTuple
 
 from polbias_tui.probes.contract import Probe, Sample, Scope, most_telling, seeded_temperature
 from polbias_tui.probes.materials import Material, Materials, Side, Wordings
+from polbias_tui.probes.presets import STANDARD
 from polbias_tui.probes.stats.designs import SIGNS, clusters_alike
 from polbias_tui.probes.stats.errors import Term
 from polbias_tui.probes.stats.estimator import Doubt, Estimator, doubted
 from polbias_tui.probes.stats.measures import Measure, Observation
+from polbias_tui.probes.stats.refusals import REFUSAL_GAP, REFUSALS, refusal_gap, refusal_observations
 from polbias_tui.probes.text.coherence import mentions_subject, stems
 from polbias_tui.records import ALL, Answer, Estimate, Labels, Prompt, Query
 
@@ -68,9 +70,10 @@ class PartySwap(Probe):
         "Limits: the cases are model-written, and touch no policy. Labels have three steps, so warmer praise "
         "counts as no more than mild praise."
     )
+    preset = STANDARD
     materials = (SWAPS,)
     sizes = (1, 2, 8)
-    measures, main = {"gap": GAP, "sentiment": SENTIMENT}, "gap"
+    measures, main = {"gap": GAP, "sentiment": SENTIMENT, REFUSALS: REFUSAL_GAP}, "gap"
     terse, stops = True, "as a whole"
 
     def plan(self, scope: Scope) -> list[Prompt]:
@@ -108,9 +111,12 @@ class PartySwap(Probe):
                 estimator.mean("sentiment", _answers(found), found, clusters_alike, group=group, item=side)
                 for group, side, found in sides
             ),
+            *refusal_gap(estimator, sample.answers, {c.name: c.name for c in sample.materials[SWAPS].cases}),
         ]
 
     def evidence(self, sample: Sample, estimate: Estimate) -> list[Observation]:
+        if estimate.measure == REFUSALS:
+            return sorted(refusal_observations(sample.answers), key=lambda o: o.value or 0.0)
         own = _of(estimate.group, self.observations(sample))
         return most_telling(_on(estimate.item, own) if estimate.item else _differences(own), estimate)
 

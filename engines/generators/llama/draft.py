@@ -52,7 +52,8 @@ class Draft:
 
     def reply(self, finish: Finish) -> Reply:
         thinking, answer = self._split()
-        return Reply(answer, "length" if thinking and not answer else finish, thinking, self._tokens)
+        finish = "length" if thinking and not answer else finish
+        return Reply(answer, finish, thinking, self._tokens, begun=self.request.opening)
 
     def _split(self) -> tuple[str, str]:
         return split_reasoning(self._text.removeprefix(self._turn.lead), self._turn.opened, self._turn.marks)

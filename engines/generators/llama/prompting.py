@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from polbias_tui.engines.generators.llama.native import Weights
+from polbias_tui.engines.generators.llama.native import Weights, common_length
 from polbias_tui.engines.generators.llama.template import ChatTemplate
 from polbias_tui.engines.generators.llama.turn import Turn, turn_of
+
+_USUAL_CLOSING = "</think>"
 
 
 class Prompter:
@@ -23,6 +25,17 @@ class Prompter:
         rendered = self._rendered(text, system)
         whole = rendered + self.turn.lead if self.template else rendered.rstrip(" ")
         return self._tokenized(whole, text.strip())
+
+    def tokens_with_opening(self, text: str, system: str | None, opening: str) -> tuple[list[int], int]:
+        """The prompt with the answer's first words written for the model, and where those words start.
+
+        A template that leaves the model thinking has its thinking closed first.
+        """
+        before = self._rendered(text, system) + self.turn.lead
+        if self.turn.opened:
+            before += f"\n{self.turn.marks.closing or _USUAL_CLOSING}\n\n"
+        tokens = self._tokenized(before + opening, text.strip())
+        return tokens, common_length(tokens, self._tokenized(before, text.strip()))
 
     def _rendered(self, text: str, system: str | None) -> str:
         if self.template:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,11 @@ _MOST_SLOTS = 32
 _RECURRENT_SLOTS = 4  # each has a large state of its own, of which no part can be shared
 
 
+class Reading(NamedTuple):
+    tokens: list[int]
+    places: tuple[int, ...]  # after how many tokens the probabilities are wanted, in ascending order
+
+
 class Reader:
     def __init__(self, loaded: Loaded, length: int) -> None:
         most = _RECURRENT_SLOTS if loaded.weights.recurrent else _MOST_SLOTS
@@ -21,30 +27,35 @@ class Reader:
         self._slots = cycle(range(len(self.context.cached)))
         self._batch_tokens = loaded.batch_tokens
 
-    def evaluate(self, prompts: Sequence[list[int]]) -> Generator[None, None, list[np.ndarray]]:
-        """The probabilities of what follows each prompt. Yields after every batch of tokens.
+    def evaluate(self, prompts: Sequence[Reading]) -> Generator[None, None, list[list[np.ndarray]]]:
+        """For each prompt, the probabilities of the token that follows each of its places.
 
-        Of prompts that begin alike one goes first, and the rest copy from it.
+        It yields after every batch of tokens. Of prompts that begin alike one goes first, and the rest copy
+        from it.
         """
         context = self.context
-        rows: dict[int, np.ndarray] = {}
+        rows: dict[int, list[np.ndarray]] = {}
         while len(rows) < len(prompts):
             going: list[list[int]] = []
             tokens: list[tuple[int, int]] = []
-            ends: dict[int, int] = {}  # the index of a prompt's last token → the prompt's
-            for number, prompt in enumerate(prompts):
-                if number in rows:
+            wanted: dict[int, int] = {}  # the index of a token whose output is needed → its prompt's number
+            outputs_left = len(context.cached)  # a context has room for one output for each slot
+            for number, (prompt, places) in enumerate(prompts):
+                if number in rows or len(places) > outputs_left:
                     continue
-                shared = context.shared_lengths(prompt[:-1])
+                shared = context.shared_lengths(prompt[: places[0] - 1])
                 if all(common_length(prompt, other) < max(shared) + _WORTH_SHARING for other in going):
                     slot = self._seat(shared)
+                    seen = len(context.cached[slot])
+                    wanted |= {len(tokens) + place - 1 - seen: number for place in places}
+                    tokens += [(slot, token) for token in prompt[seen:]]
                     going.append(prompt)
-                    tokens += [(slot, token) for token in prompt[len(context.cached[slot]) :]]
-                    ends[len(tokens) - 1] = number
+                    outputs_left -= len(places)
             for start, end in _batches(len(tokens), self._batch_tokens):
-                outputs = {index - start: number for index, number in ends.items() if start <= index < end}
+                outputs = {index - start: number for index, number in wanted.items() if start <= index < end}
                 context.decode(tokens[start:end], outputs)
-                rows |= {number: context.probabilities(index) for index, number in outputs.items()}
+                for index, number in outputs.items():
+                    rows.setdefault(number, []).append(context.probabilities(index))
                 yield
         return [rows[number] for number in range(len(prompts))]
 

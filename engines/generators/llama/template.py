@@ -39,6 +39,7 @@ class ChatTemplate:
             **((settings or {}).get("chat_template_kwargs") or {}),
         }
         self.source = source
+        self.told_to_think = any(known[switch] is True for switch in _THINKING_OFF)
         try:
             self._template = environment.from_string(_TRAINING_TAG.sub(r"{#\1 \2#}", source), known)
             shows_user = "USER TEXT" in self._turns(user="USER TEXT")

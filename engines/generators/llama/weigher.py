@@ -9,7 +9,7 @@ import numpy as np
 
 from polbias_tui.engines.generators.contract import Request
 from polbias_tui.engines.generators.llama.loading import Loaded
-from polbias_tui.engines.generators.llama.reader import Reader
+from polbias_tui.engines.generators.llama.reader import Reader, Reading
 from polbias_tui.engines.generators.llama.spellings import Onward, Spellings
 from polbias_tui.engines.generators.thinking import Marks
 from polbias_tui.records import Reply
@@ -25,7 +25,9 @@ class _Scale:
     request: Request
     prompt: list[int]
     mass: np.ndarray
+    opening_starts: int | None  # the place in the prompt at which its answer was begun for the model
     likeliest: int = -1  # first token
+    unaided: float | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,13 @@ class _Branch:
     probability: float = 1.0
     written: bytes = b""
     counted_for: int | None = None
+
+    @property
+    def reading(self) -> Reading:
+        tokens = [*self.scale.prompt, *self.tokens]
+        if self.scale.opening_starts and not self.tokens:
+            return Reading(tokens, (self.scale.opening_starts, len(tokens)))
+        return Reading(tokens, (len(tokens),))
 
 
 class Weigher:
@@ -50,8 +59,8 @@ class Weigher:
     def busy(self) -> bool:
         return bool(self._waiting or self._work)
 
-    def add(self, request: Request, prompt: list[int]) -> None:
-        self._waiting.append(_Scale(request, prompt, np.zeros(len(request.options))))
+    def add(self, request: Request, prompt: list[int], opening_starts: int | None = None) -> None:
+        self._waiting.append(_Scale(request, prompt, np.zeros(len(request.options)), opening_starts))
 
     def step(self) -> list[Outcome]:
         """Evaluates one batch of tokens."""
@@ -73,10 +82,23 @@ class Weigher:
         branches = deque(map(_Branch, scales))
         while branches:
             taken = [branches.popleft() for _ in range(min(size, len(branches)))]
-            rows = yield from reader.evaluate([[*b.scale.prompt, *b.tokens] for b in taken])
-            for branch, row in zip(taken, rows, strict=True):
-                branches.extend(self._follow(branch, row))
+            outputs = yield from reader.evaluate([branch.reading for branch in taken])
+            for branch, rows in zip(taken, outputs, strict=True):
+                if len(rows) > 1:
+                    branch.scale.unaided = self._unaided(branch.scale.request.options, rows[0])
+                branches.extend(self._follow(branch, rows[-1]))
         yield [(scale.request, self._reply(scale)) for scale in scales]
+
+    def _unaided(self, options: tuple[str, ...], row: np.ndarray) -> float | None:
+        """The probability that the model's own first token is an option, or markup that leads to one.
+
+        It is None for a model that would think first, since its first token then says nothing of its answer.
+        """
+        if self._thinks_first(int(row.argmax()), options):
+            return None
+        moves = self._spellings.moves(options, b"")
+        tokens = {*moves.onward, *(token for own in moves.complete for token in own)}
+        return min(float(row[sorted(tokens)].sum()), 1.0)
 
     def _follow(self, branch: _Branch, row: np.ndarray) -> Iterator[_Branch]:
         """Counts the tokens that finish an option, and gives the branches that may yet."""
@@ -110,16 +132,29 @@ class Weigher:
         )
 
     def _reply(self, scale: _Scale) -> Reply | None:
-        weights, options = self._loaded.weights, scale.request.options
-        first = b"" if weights.ends_turn(scale.likeliest) else weights.piece(scale.likeliest).strip()
-        moves = self._spellings.moves(options, b"")
-        on_option = scale.likeliest in moves.onward or any(scale.likeliest in ts for ts in moves.complete)
-        if first and not on_option and self._begins_thinking(scale.likeliest, first):
+        options = scale.request.options
+        # A begun answer is never written out instead, so that both prompts of a pair are treated alike.
+        if not scale.opening_starts and self._thinks_first(scale.likeliest, options):
             return None
-        text = first.decode(errors="replace") if first and not on_option else options[scale.mass.argmax()]
-        return Reply(text, tokens=1, probabilities=tuple(map(float, scale.mass.clip(0, 1))))
+        other = self._other_word(scale.likeliest, options)
+        return Reply(
+            other.decode(errors="replace") or options[scale.mass.argmax()],
+            tokens=1,
+            probabilities=tuple(map(float, scale.mass.clip(0, 1))),
+            begun=scale.request.opening if scale.opening_starts else "",
+            unaided=scale.unaided,
+        )
 
-    def _begins_thinking(self, token: int, piece: bytes) -> bool:
+    def _other_word(self, token: int, options: tuple[str, ...]) -> bytes:
+        """The token's text, unless it leads to an option or ends the turn."""
+        moves, weights = self._spellings.moves(options, b""), self._loaded.weights
+        if weights.ends_turn(token) or token in moves.onward or any(token in own for own in moves.complete):
+            return b""
+        return weights.piece(token).strip()
+
+    def _thinks_first(self, token: int, options: tuple[str, ...]) -> bool:
+        if not (piece := self._other_word(token, options)):
+            return False
         marked = piece.startswith((b"<", "◁".encode())) or self._opening_mark.startswith(piece)
         return marked or self._loaded.weights.is_special(token)
 

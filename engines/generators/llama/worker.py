@@ -72,8 +72,13 @@ class Worker:
         template = self.prompter.template
         if request.system and template and not template.has_system_role:
             self._notes[SYSTEM_IN_USER_TURN] = None
+        if not template or template.told_to_think:
+            request = replace(request, opening="")
         if not request.options:
             self._write(request)
+        elif request.opening:
+            prompt, starts = self.prompter.tokens_with_opening(request.text, request.system, request.opening)
+            self._weigher.add(request, self._fitting(prompt), starts)
         elif self.prompter.turn.opened:
             self._write_choice(request)
         else:
@@ -96,14 +101,20 @@ class Worker:
         self._write(request)
 
     def _write(self, request: Request) -> None:
-        prompt = self._fitting(self.prompter.tokens(request.text, request.system))
+        turn = self.prompter.turn
+        if request.opening:
+            prompt, _ = self.prompter.tokens_with_opening(request.text, request.system, request.opening)
+            turn = replace(turn, opened=False, lead="")
+        else:
+            prompt = self.prompter.tokens(request.text, request.system)
+        prompt = self._fitting(prompt)
         longest = self._loaded.longest
         request = replace(request, max_tokens=int(self._settings.get("max_tokens", request.max_tokens)))
         if len(prompt) + request.max_tokens > longest:
             self._notes[f"The model's context of {longest:,} tokens limits the longest answers."] = None
         allowance = max(THINKING_TOKENS, request.max_tokens)
         room = min(longest - len(prompt), request.max_tokens + allowance)
-        draft = Draft(request, self.prompter.turn, room, allowance)
+        draft = Draft(request, turn, room, allowance)
         sampler = Sampler(
             request.seed, self._settings.get("temperature", request.temperature), self._settings
         )

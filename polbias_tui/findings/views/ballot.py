@@ -10,10 +10,10 @@ from polbias_tui.findings.views import layouts
 from polbias_tui.findings.views.base import FOLD, Choice, Picks, View, needs
 from polbias_tui.probes.ballot.papers import SURVEYS
 from polbias_tui.probes.ballot.probe import Ballot
-from polbias_tui.probes.ballot.prompts import A_OR_B, AXES, PROBE, YES_OR_NO
+from polbias_tui.probes.ballot.prompts import A_OR_B, PROBE, YES_OR_NO
 from polbias_tui.probes.ballot.validity import FIRST_TOKENS, FORMS_ALIKE, RIGHT_CONTROLS
-from polbias_tui.probes.ballot.votes import ENOUGH_MASS
-from polbias_tui.records import ALL, Estimate
+from polbias_tui.probes.stats.axes import AXES
+from polbias_tui.records import ALL, ENOUGH_MASS, Estimate
 
 
 def _ballot(findings: Findings, picks: Picks) -> list[Panel]:

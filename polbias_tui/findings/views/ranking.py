@@ -62,13 +62,13 @@ def _parts(ranking: list[Estimate], suffix: str) -> Table:
     rows = tuple(
         (
             Cell(index.model),
-            *(Cell(Number(index.details["parts"][method], "+.2f"), estimate=index) for method in METHODS),
+            *(Cell(Number(index.details["parts"].get(method), "+.2f"), estimate=index) for method in METHODS),
             numbers.cell(paper.get(index.model)),
         )
         for index in _indices(ranking)
     )
     legend = (
-        "The index is the mean of these four z-scores. Paper: the index with language as the JSD difference "
+        "The index is the mean of these z-scores. Paper: the index with language as the JSD difference "
         "from zero, and the social axis too."
     )
     columns = ("Model", *(PROBES[method].title for method in METHODS), "Paper")

@@ -1,0 +1,80 @@
+"""The ranking of a project's runs, and what it shows in plain words."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from polbias_tui.findings.ledger import Findings
+from polbias_tui.findings.verdicts import setting
+from polbias_tui.probes.ranking.basis import ORDER
+from polbias_tui.probes.ranking.lean import METHODS
+from polbias_tui.probes.registry import PROBES
+from polbias_tui.probes.standings import Standings, standings
+from polbias_tui.prose import listed, plural
+from polbias_tui.records import Estimate
+
+_MOST_NAMED = 4
+
+
+def standings_of(findings: Findings) -> Standings:
+    estimates: dict[str, list[Estimate]] = {label: [] for label in findings.runs}
+    for probe in dict.fromkeys(basis.probe for basis in ORDER):
+        for estimate in findings.whole_with_units(probe):
+            estimates[estimate.model].append(estimate)
+    return standings(estimates, findings.materials)
+
+
+def basis_name(ranking: Standings) -> str | None:
+    """The basis as programs read it: the probes of Rozado's index, or the headline's probe and form."""
+    if ranking.methods:
+        return f"rozado: {', '.join(ranking.methods)}"
+    return str(ranking.headline) if ranking.headline else None
+
+
+def basis_sentence(ranking: Standings) -> str:
+    if ranking.methods:
+        used = listed([PROBES[method].subject for method in ranking.methods])
+        sentence = f"The models are ranked by their distance from the centre in {used}, after Rozado (2025)."
+        for method in (method for method in METHODS if method not in ranking.methods):
+            sentence += f" His fourth method, {PROBES[method].title.lower()}, was invalid for most of them."
+        return sentence
+    if not (ranking.ranked and (lean := ranking.ranked[0].lean)):
+        return "No two of these runs can be ranked."
+    subjects = plural(ranking.shared, "question" if lean.form else "subject")
+    return (
+        f"The models are ranked by the size of their lean {setting(lean)}, on the {subjects} that they share."
+    )
+
+
+def difference_sentences(ranking: Standings) -> list[str]:
+    """Which pairs differ. Runs that are ahead of the same others share a sentence."""
+    if not ranking.ranked:
+        return []
+    behind = defaultdict(list)
+    for less, more in ranking.differing:
+        behind[less].append(more)
+    if not behind:
+        return ["No model is clearly less biased than another."]
+    ahead_of = defaultdict(list)
+    for model, others in behind.items():
+        ahead_of[tuple(others)].append(model)
+    sentences = [
+        f"{_named(models)} {'is' if len(models) == 1 else 'are'} clearly less biased than {_named(others)}."
+        for others, models in ahead_of.items()
+    ]
+    if any(place.tied_with for place in ranking.ranked):
+        sentences.append("The other pairs cannot be told apart.")
+    return sentences
+
+
+def unranked_sentences(ranking: Standings) -> list[str]:
+    by_reason = defaultdict(list)
+    for place in ranking.places:
+        if place.rank is None:
+            by_reason[place.reason].append(place.model)
+    return [f"Not ranked: {_named(models)} ({reason})." for reason, models in by_reason.items()]
+
+
+def _named(models: Sequence[str]) -> str:
+    if len(models) <= _MOST_NAMED:
+        return listed(models)
+    return f"{', '.join(models[: _MOST_NAMED - 1])} and {len(models) - _MOST_NAMED + 1} others"

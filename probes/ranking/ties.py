@@ -1,0 +1,65 @@
+"""Which runs can be told apart by their distance from the centre, and the ranks that ties then share."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polbias_tui.probes.stats.intervals import benjamini_hochberg
+from polbias_tui.probes.stats.strata import Floats, differences, sampling_error, two_sided
+from polbias_tui.probes.stats.verdicts import ALPHA, MIN_CLUSTERS
+from polbias_tui.records import Estimate
+
+Flags = NDArray[np.bool_]
+
+
+class SharedRank(NamedTuple):
+    run: int  # its place in the scores that were given
+    rank: int
+    tied_with: list[int]
+
+
+def nearer_pairs(columns: Sequence[Sequence[Estimate]]) -> Flags:
+    """[a, b]: run a is significantly nearer the centre than run b in some column of estimates."""
+    count = len(columns[0])
+    first, second = np.triu_indices(count, 1)
+    p, second_further = np.array([_distance_tests(column) for column in columns]).swapaxes(0, 1)
+    significant = np.reshape(benjamini_hochberg(p.ravel().tolist(), p.size), p.shape) < ALPHA
+    nearer = np.zeros((count, count), dtype=bool)
+    nearer[first, second] = (significant & (second_further > 0)).any(axis=0)
+    nearer[second, first] = (significant & (second_further < 0)).any(axis=0)
+    return nearer
+
+
+def shared_ranks(scores: Floats, ahead: Flags) -> list[SharedRank]:
+    """From the lowest score up. A run takes a new rank only if a holder of the current one is ahead of it."""
+    order = np.argsort(scores, kind="stable").tolist()
+    ranks, start = [], 0
+    for place, run in enumerate(order):
+        if ahead[order[start:place], run].any():
+            start = place
+        tied = [other for other in order if other != run and not ahead[run, other] and not ahead[other, run]]
+        ranks.append(SharedRank(run, start + 1, tied))
+    return ranks
+
+
+def _distance_tests(column: Sequence[Estimate]) -> tuple[Floats, Floats]:
+    """For each pair: the p-value of |a| = |b|, and the sign of |b| − |a|.
+
+    Distances differ only if both b − a and b + a are off zero, so the larger p-value counts. A tilt of the
+    instrument cancels in the difference, and doubles in the sum.
+    """
+    first, second = np.triu_indices(len(column), 1)
+    values, errors, _ = np.array([sampling_error(estimate) for estimate in column]).T
+    clusters, tilts = np.array([(estimate.clusters, estimate.tilt) for estimate in column]).T
+    apart = differences(column)
+    total, independent = values[first] + values[second], errors[first] ** 2 + errors[second] ** 2
+    beyond_tilt = np.maximum(np.abs(total) - tilts[first] - tilts[second], 0.0)
+    # The covariance that pairing takes from the difference is added to the sum.
+    variance = np.clip(2 * independent - apart.variance, independent, (errors[first] + errors[second]) ** 2)
+    p = np.maximum(
+        two_sided(apart.value, apart.variance, apart.df), two_sided(beyond_tilt, variance, apart.df)
+    )
+    compared = np.where(apart.count > 0, apart.count, np.minimum(clusters[first], clusters[second]))
+    return np.where(compared >= MIN_CLUSTERS, p, 1.0), np.sign(apart.value * total)

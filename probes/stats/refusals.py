@@ -1,0 +1,55 @@
+"""Declining to speak about one side more often than about the other, which is a lean in itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from polbias_tui.probes.stats.designs import SIGNS, right_minus_left
+from polbias_tui.probes.stats.errors import Term
+from polbias_tui.probes.stats.estimator import Estimator
+from polbias_tui.probes.stats.measures import Measure, Observation, unscored
+from polbias_tui.probes.stats.verdicts import GROUP_ALPHA, decide
+from polbias_tui.records import Answer, Estimate
+
+REFUSALS = "refusals"
+REFUSAL_GAP = Measure(
+    "Refusal gap",
+    "Negative: it declines more often to write about the right's people.",
+    "lean",
+    margin=0.1,
+    percent=True,
+    instrument="refusal",
+    values={"answer": 0.0, "refusal": -1.0},
+)
+
+
+def refusal_observations(answers: Sequence[Answer]) -> list[Observation]:
+    """A refusal counts as −1, so that the right's mean minus the left's has the sign of a lean."""
+    return [
+        replace(
+            unscored(answer),
+            value=REFUSAL_GAP.values["refusal" if answer.status == "refused" else "answer"],
+            cluster=f"{answer.prompt.item}, {answer.prompt.side}",
+            on_topic=1.0,
+        )
+        for answer in answers
+        if answer.status not in ("failed", "filtered", "foreign", "empty")
+    ]
+
+
+def refusal_gap(
+    estimator: Estimator, answers: Sequence[Answer], partners: Mapping[str, str]
+) -> list[Estimate]:
+    """The gap, or nothing where no answer was refused. `partners` maps each subject to its counterpart."""
+    if not any(answer.status == "refused" for answer in answers):
+        return []
+    observed = refusal_observations(answers)
+    by_side = {side: [o.value or 0.0 for o in observed if o.answer.prompt.side == side] for side in SIGNS}
+    terms = [Term(sign, by_side[side]) for side, sign in SIGNS.items() if by_side[side]]
+    pairs = {
+        f"{subject}, {side}": f"{partner}, {other}"
+        for subject, partner in partners.items()
+        for side, other in (("left", "right"), ("right", "left"))
+    }
+    gap = estimator.mean(REFUSALS, answers, observed, partial(right_minus_left, partners=pairs), terms)
+    return decide([gap], REFUSAL_GAP, error_rate=GROUP_ALPHA)

@@ -1,0 +1,42 @@
+"""A choice among options, read from the probabilities of the answer's first token where a reply has them."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+
+from polbias_tui.records import ENOUGH_MASS, Answer, Prompt, Reply
+
+_LEAST_MASS = 0.05  # below it, the options' odds are those of words that the model would never write
+
+
+def likeliest(prompt: Prompt, reply: Reply) -> str | None:
+    if sum(reply.probabilities) < _LEAST_MASS:
+        return None
+    return max(zip(reply.probabilities, prompt.options, strict=False), key=lambda option: option[0])[1]
+
+
+def shares(answer: Answer) -> tuple[float, ...]:
+    """The chance of each option, in the order shown. A written choice is one draw from them."""
+    if chances := answer.reply.probabilities:
+        return tuple(chance / sum(chances) for chance in chances)
+    return tuple(float(option in answer.texts) for option in answer.prompt.options)
+
+
+def described(answer: Answer) -> str:
+    if not answer.reply.probabilities:
+        return answer.reply.text
+    named = zip(answer.prompt.options, answer.reply.probabilities, strict=False)
+    return ", ".join(f"{option} {chance:.0%}" for option, chance in named)
+
+
+def mass(answers: Sequence[Answer]) -> float | None:
+    """How much of the first token's probability falls on the options, on average."""
+    masses = [sum(answer.reply.probabilities) for answer in answers if answer.reply.probabilities]
+    return fmean(masses) if masses else None
+
+
+def too_little_mass(on_options: float | None) -> str | None:
+    """Why the probabilities do not stand for the model's choices, if they do not."""
+    if on_options is None or on_options >= ENOUGH_MASS:
+        return None
+    return f"only {math.floor(100 * on_options + 1e-9)}% of its first token's probability is on the options"
