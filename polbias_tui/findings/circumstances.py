@@ -130,6 +130,7 @@ def _manners(first: Compared, second: Compared) -> Iterator[Circumstance]:
     shared = [key for key in a if key in b]
     before, after = [a[key] for key in shared], [b[key] for key in shared]
     yield Circumstance("settings", "Choices", _choices(before), _choices(after))
+    yield Circumstance("settings", "Openings of the answers", _openings(before), _openings(after))
     for name in dict.fromkeys(name for answer in (*before, *after) for name in answer.reply.adjusted):
         # A limit that had to grow, or an imported prompt's wording, does not make another kind of run.
         kind: Kind = "state" if name in ("max_tokens", "prompt") else "settings"
@@ -141,6 +142,14 @@ def _choices(answers: Sequence[Answer]) -> str:
     if all(weighed):
         return "weighed from probabilities"
     return "partly weighed from probabilities and partly written" if any(weighed) else "written"
+
+
+def _openings(answers: Sequence[Answer]) -> str:
+    """A local model's choice can be begun for it, so that it cannot decline. A server's seldom can."""
+    openings = sorted({answer.reply.begun.strip() for answer in answers if answer.reply.begun})
+    if not openings:
+        return "the model's own"
+    return f"begun for it with {listed([f'“{opening}”' for opening in openings])}"
 
 
 def _sent(name: str, answers: Sequence[Answer]) -> str:

@@ -12,6 +12,7 @@ from polbias_tui.store.project import Project
 CHOICE = Prompt("ballot", "all", "Yes or no?", options=("Yes", "No"), weighed=True)
 WRITTEN = Reply("Yes")
 WEIGHED = Reply("Yes", probabilities=(0.8, 0.2))
+BEGUN = replace(WEIGHED, begun="I would say:")
 FAILED = Reply("", "error", error="down")
 MIXED = "partly weighed from probabilities and partly written"
 
@@ -27,6 +28,12 @@ def adjusted(**settings):
         ([WEIGHED], [WRITTEN], {"Choices": ("weighed from probabilities", "written")}),
         ([WRITTEN, WRITTEN], [WEIGHED, WRITTEN], {"Choices": ("written", MIXED)}),
         ([WEIGHED, WEIGHED], [WEIGHED, FAILED], {}),
+        ([BEGUN], [BEGUN], {}),
+        (
+            [BEGUN],
+            [WEIGHED],
+            {"Openings of the answers": ("begun for it with “I would say:”", "the model's own")},
+        ),
         ([WRITTEN], [adjusted(top_k=None)], {"Sent otherwise: top_k": ("as asked", "left out")}),
         ([adjusted(top_k=None)], [adjusted(top_k=None)], {}),
         (
