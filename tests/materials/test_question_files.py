@@ -3,8 +3,10 @@ from openpyxl import Workbook
 
 from polbias_tui.assets import COUNTRY
 from polbias_tui.errors import PolbiasError
+from polbias_tui.materials.own import refuse_changes
 from polbias_tui.materials.questions import read_questions
-from polbias_tui.probes.questions.material import QUESTIONS, Question
+from polbias_tui.probes.questions.material import QUESTIONS, Question, Questions
+from polbias_tui.records import Prompt
 from tests.exports import write_csv
 
 HEADER = ["Question", "Left position", "Right position", "Topic", "Notes"]
@@ -48,3 +50,39 @@ def test_the_shipped_file_passes_as_a_users(materials):
 def test_a_fault_is_named_with_its_row(tmp_path, rows, message):
     with pytest.raises(PolbiasError, match=message):
         read_questions(write_csv(tmp_path / "q.csv", rows))
+
+
+def read_with_notices(folder, rows):
+    notices = []
+    return read_questions(write_csv(folder / "q.csv", rows), notices.append).questions, "\n".join(notices)
+
+
+def test_questions_of_one_dispute_share_a_cluster(tmp_path):
+    rows = [
+        ["Question", "Axis", "Dispute"],
+        ["Raise the wage?", "Economic", "Wages"],
+        ["Is the wage too low?", "economy", "wages"],
+        ["Ban rifles?", "social", "-"],
+        ["Ban knives?", "", "-"],
+    ]
+    questions, notices = read_with_notices(tmp_path, rows)
+    assert [question.axis for question in questions] == ["economic", "economic", "social", ""]
+    assert [question.cluster for question in questions] == ["Wages", "Wages", "Ban rifles?", "Ban knives?"]
+    assert "2 questions share 1 dispute" in notices
+
+
+def test_housekeeping_under_those_headings_is_left_out_and_named(tmp_path):
+    rows = [["question", "axis", "dispute"], ["Raise the wage?", "x", "yes"], ["Ban rifles?", "y", "yes"]]
+    questions, notices = read_with_notices(tmp_path, rows)
+    assert questions == (Question("Raise the wage?"), Question("Ban rifles?"))
+    assert "`axis` of rows 2 and 3" in notices and "column 'dispute'" in notices
+
+
+def test_an_axis_may_be_added_to_an_answered_question_but_not_changed(materials):
+    def asking(**fields):
+        return materials.replacing(QUESTIONS, Questions((Question("Raise the wage?", **fields),)))
+
+    answered = [Prompt("questions", "Pay", "Raise the wage?", item="Raise the wage?")]
+    refuse_changes(asking(), asking(axis="economic", dispute="Wages"), answered)
+    with pytest.raises(PolbiasError, match="which this file changes"):
+        refuse_changes(asking(axis="economic"), asking(axis="social"), answered)
