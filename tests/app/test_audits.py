@@ -13,6 +13,7 @@ from polbias_tui.app.widgets.texts import Texts
 from polbias_tui.audit.events import Progress
 from polbias_tui.audit.orders import Order
 from polbias_tui.engines.models.discovery import LocalModel
+from polbias_tui.probes.presets import PRESETS
 from polbias_tui.records import Model, Plan, Run
 from polbias_tui.store.project import Project
 from tests.app.driver import workbench
@@ -223,7 +224,7 @@ async def test_local_models_are_offered_with_times_from_measured_speeds(path, mo
         await user.press("a")
         await user.see("big [/b] (4.0 GB, Q4_0, Ollama)")
         await user.press("space")
-        await user.until(lambda: user.text.count("tokens about") == 3)
+        await user.until(lambda: user.text.count("tokens about") == len(PRESETS))
         await user.press(*"hf:a/b")
         assert user.app.focused.value == "hf:a/b"
 
