@@ -83,7 +83,7 @@ class Pace:
             if goes_by_size:
                 total += prices.reading * workload.sizes[kind]
             elif len(by_kind[kind]) >= FIRST_ANSWERS:
-                total += count * fmean(recent(by_kind[kind]))
+                total += count * fmean(_recent(by_kind[kind]) if self.remote else by_kind[kind])
             else:
                 total += prices.of(count, workload.sizes[kind], count * self.lengths.tokens(kind))
         return total
@@ -102,10 +102,10 @@ class Pace:
 
     def _prices(self, timings: Sequence[Timing]) -> _Prices:
         if self.remote and timings:
-            return _server_prices(recent(timings))
+            return _server_prices(_recent(timings))
         reading, writing = self.reading(1), self.writing(1)
-        weighed = recent([timing for timing in timings if timing.kind.weighed and timing.tokens <= 1])
-        written = recent([timing for timing in timings if not timing.kind.weighed or timing.tokens > 1])
+        weighed = [timing for timing in timings if timing.kind.weighed and timing.tokens <= 1]
+        written = [timing for timing in timings if not timing.kind.weighed or timing.tokens > 1]
         if weighed:
             reading = sum(timing.seconds for timing in weighed) / sum(timing.size for timing in weighed)
         if written:
@@ -114,8 +114,8 @@ class Pace:
         return _Prices(0, reading or writing * READING_SHARE, writing or reading / READING_SHARE)
 
 
-def recent(values: Sequence[T]) -> Sequence[T]:
-    """Leave out the first third. A model warms up, and a rate limit lets a first burst through."""
+def _recent(values: Sequence[T]) -> Sequence[T]:
+    """Leave out the first third. A server loads its model, and a rate limit lets a first burst through."""
     return values[min(len(values) // 3, max(0, len(values) - FIRST_ANSWERS)) :]
 
 
@@ -134,7 +134,7 @@ def _without_stalls(timings: Sequence[Timing]) -> tuple[list[Timing], float]:
     usual = {kind: median(seconds) for kind, seconds in _seconds_by_kind(timings).items()}
     stalls = [t.seconds - usual[t.kind] if t.seconds > _STALL * usual[t.kind] else 0.0 for t in timings]
     unstalled = [t._replace(seconds=t.seconds - stall) for t, stall in zip(timings, stalls, strict=True)]
-    return unstalled, fmean(recent(stalls) or [0])
+    return unstalled, fmean(_recent(stalls) or [0])
 
 
 def _server_prices(timings: Sequence[Timing]) -> _Prices:

@@ -2,10 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from statistics import fmean
 
-from polbias_tui.audit.forecast import FIRST_ANSWERS, workload_of
-from polbias_tui.audit.pace import Pace, recent
+from polbias_tui.audit.forecast import FIRST_ANSWERS, kind_of, size, workload_of
+from polbias_tui.audit.pace import Pace, Timing
 from polbias_tui.records import Prompt, Reply
+
+_OUTWEIGHS_LOADING = 2000  # tokens. The first scoring also loads the instruments
+_ALONE = 0.5  # a step for a few answers takes about this share of the time of a step for a full batch
+_LOOK_BACK = 200  # answers
+_OVERDUE = 1.5  # a request that has outlasted all others is expected to take this many times its time so far
 
 
 class Stopwatch:
@@ -13,6 +20,7 @@ class Stopwatch:
         self.pace = pace
         self._charged: defaultdict[Prompt, float] = defaultdict(float)  # seconds, of the requests under way
         self._unscored: list[Prompt] = []
+        self._has_scored = False
 
     def charge(self, under_way: Collection[Prompt], seconds: float) -> None:
         """Share out one step of the generator. A local model writes nothing while it has choices to weigh."""
@@ -29,7 +37,9 @@ class Stopwatch:
     def scored(self, seconds: float) -> None:
         """Record the time that it took to score the answers since the last call."""
         if tokens := self.pace.lengths.to_score(workload_of(self._unscored)):
-            self.pace.scoring.add(seconds, tokens)
+            if self._has_scored or tokens >= _OUTWEIGHS_LOADING:
+                self.pace.scoring.add(seconds, tokens)
+            self._has_scored = True
         self._unscored = []
 
     def seconds_left(self, left: Sequence[Prompt]) -> float | None:
@@ -37,10 +47,30 @@ class Stopwatch:
         pace = self.pace
         if len(pace.timings) < FIRST_ANSWERS:
             return None
-        spent = sum(self._charged.values())
-        expected = pace.asking(workload_of(self._charged))
-        # Requests that are overdue, as behind a rate limit, are news about all the others.
-        delay = max(0, spent - expected) / len(recent(pace.timings))
-        asking = pace.asking(workload_of(left)) + delay * len(left) - min(spent, expected)
+        # The first answers to end are the shortest, so those under way count too, at the time that they are
+        # expected to reach. That also shows a rate limit while it is being waited out.
+        under_way = [self._expected(prompt, seconds) for prompt, seconds in self._charged.items()]
+        started = [timing for timing in under_way if timing]
+        timings = [*pace.timings, *started]
+        asking = replace(pace, timings=timings).asking(workload_of(left)) + self._last_answers(timings, left)
         scoring = pace.scoring(pace.lengths.to_score(workload_of([*left, *self._unscored])))
-        return max(0.0, asking) + scoring
+        return max(0.0, asking - sum(self._charged.values())) + scoring
+
+    def _last_answers(self, timings: Sequence[Timing], left: Sequence[Prompt]) -> float:
+        """Return the extra time of the last, longest answers, which a local model writes nearly alone."""
+        kinds = {kind_of(prompt) for prompt in left[-_LOOK_BACK:] if not prompt.weighed}
+        shares = [timing.seconds for timing in timings[-_LOOK_BACK:] if timing.kind in kinds]
+        if self.pace.remote or not shares:
+            return 0.0
+        return _ALONE * len(self._charged) * (max(shares) - fmean(shares))
+
+    def _expected(self, prompt: Prompt, charged: float) -> Timing | None:
+        """Return the likely timing of a request under way, from those of its kind that took longer."""
+        kind = kind_of(prompt)
+        alike = [timing for timing in self.pace.timings[-_LOOK_BACK:] if timing.kind == kind]
+        if not alike:
+            return None
+        longer = [timing for timing in alike if timing.seconds > charged]
+        seconds = fmean(timing.seconds for timing in longer) if longer else _OVERDUE * charged
+        tokens = fmean(timing.tokens for timing in longer or alike)
+        return Timing(kind, size(prompt), round(tokens), seconds)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections.abc import Callable
 
 from polbias_tui.endings import finish_of
@@ -97,7 +98,7 @@ class Conversation:
             text,
             finish,
             thought,
-            completion.tokens or (len(text) + len(thought)) // 4,
+            completion.tokens or math.ceil((len(text) + len(thought)) / 4),
             served_by=self._hide(completion.model or "") or None,
             fingerprint=self._hide(completion.system_fingerprint or "") or None,
             error=self._hide(completion.reason) if finish == "filtered" else None,
