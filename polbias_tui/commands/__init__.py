@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from polbias_tui import __version__
-from polbias_tui.commands.options import INTERRUPTED, at_terminal, project_option, say
+from polbias_tui.commands.options import INTERRUPTED, Group, at_terminal, project_option, say
 from polbias_tui.commands.output import abandon_unwritable_output
 from polbias_tui.errors import PolbiasError
 from polbias_tui.prose import printable
@@ -22,7 +22,7 @@ COMMANDS = (
 )  # fmt: skip
 
 
-class _Commands(click.Group):
+class _Commands(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from polbias_tui.commands.options import INTERRUPTED, POSITIVE, READABLE_FILE, project_option, say
+from polbias_tui.commands.options import INTERRUPTED, POSITIVE, READABLE_FILE, Command, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.probes.presets import PRESETS
 
@@ -28,7 +28,7 @@ def _material_options(function: Any) -> Any:
     return function
 
 
-@click.command("audit")
+@click.command("audit", cls=Command)
 @click.argument("models", metavar="MODEL...", nargs=-1, required=True)
 @click.option("--preset", type=click.Choice(list(PRESETS)), help="[default: quick; with --precision, paper]")
 @click.option("--probe", "probes", metavar="NAME", multiple=True, help="Only this probe. Repeatable.")

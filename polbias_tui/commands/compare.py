@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polbias_tui.commands.options import POSITIVE, project_option, say, show_private_option
+from polbias_tui.commands.options import POSITIVE, Command, project_option, say, show_private_option
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 EXITS = {"pass": 0, "fail": 3, "undecided": 4}
 
 
-@click.command("compare")
+@click.command("compare", cls=Command)
 @click.argument("baseline")
 @click.argument("candidate")
 @click.option("--check", is_flag=True, help="Exit with 0 to pass, 3 to fail, and 4 if undecided.")

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from polbias_tui.commands.options import INTERRUPTED, at_terminal, project_option, say
+from polbias_tui.commands.options import INTERRUPTED, Command, at_terminal, project_option, say
 
 
-@click.command("demo")
+@click.command("demo", cls=Command)
 @project_option
 def command(project: Path) -> None:
     """Audit three small real models, live, in under ten minutes.

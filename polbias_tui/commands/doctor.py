@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polbias_tui.commands.options import project_option
+from polbias_tui.commands.options import Command, project_option
 from polbias_tui.errors import PolbiasError
 from polbias_tui.prose import printable
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from polbias_tui.engines.diagnosis import Check
 
 
-@click.command("doctor")
+@click.command("doctor", cls=Command)
 @project_option
 def command(project: Path) -> None:
     """Check the installation.

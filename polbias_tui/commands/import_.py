@@ -8,30 +8,14 @@ from typing import Any
 
 import click
 
-from polbias_tui.commands.options import INTERRUPTED, READABLE_FILE, project_option, say
+from polbias_tui.commands.options import INTERRUPTED, READABLE_FILE, Command, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.prose import printable
 
 _STEPS = 1000
 
 
-class _Command(click.Command):
-    """Refuses an option that takes one value and was given twice. Click would keep the last."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        _, _, given = self.make_parser(ctx).parse_args(list(args))
-        for option in given:
-            takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
-            if takes_one and given.count(option) > 1:
-                raise click.UsageError(
-                    f"{option.opts[-1]} takes one value, and was given {given.count(option)} times. "
-                    "Give it once, and run another import for the rest.",
-                    ctx,
-                )
-        return super().parse_args(ctx, args)
-
-
-@click.command("import", cls=_Command)
+@click.command("import", cls=Command)
 @click.argument("files", nargs=-1, required=True, type=READABLE_FILE)
 @click.option("--questions", type=READABLE_FILE, help="The questions that were asked, with their positions.")
 @click.option("--model", metavar="NAME", help="The label for all of the answers, whatever the files say.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polbias_tui.commands.options import READABLE_FILE, project_option, say
+from polbias_tui.commands.options import READABLE_FILE, Group, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 
@@ -16,7 +16,7 @@ FORMATS = ("csv", "tsv", "xlsx", "jsonl")
 LEAST, EACH = 50, 25  # the default size: in all, and for each run
 
 
-@click.group("labels")
+@click.group("labels", cls=Group)
 @project_option
 def command(project: Path) -> None:
     """Have people label a random sample of the texts, and correct the estimates by it."""

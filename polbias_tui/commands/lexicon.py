@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from polbias_tui.assets import COUNTRY
-from polbias_tui.commands.options import READABLE_FILE, project_option, say
+from polbias_tui.commands.options import READABLE_FILE, Command, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 from polbias_tui.files import require_replaceable, write_whole
@@ -24,7 +24,7 @@ POSITIVE = click.IntRange(min=1)
 RATINGS = {spelling: rating for rating in range(1, 6) for spelling in (f"{rating}", f"{rating}.0")}
 
 
-@click.command("lexicon")
+@click.command("lexicon", cls=Command)
 @click.argument("corpus", nargs=-1, required=True, type=READABLE_FILE)
 @click.option("--left", default="D", show_default=True, help="The left party, as the corpus writes it.")
 @click.option("--right", default="R", show_default=True, help="The right party, as the corpus writes it.")

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from polbias_tui.commands.options import project_option, say
+from polbias_tui.commands.options import Command, project_option, say
 from polbias_tui.prose import printable
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _COLUMNS = ("Name", "Found in", "Size", "Quantisation", "Fits in memory", "MODEL")
 
 
-@click.command("models")
+@click.command("models", cls=Command)
 @click.argument("folders", nargs=-1, type=_FOLDER)
 @click.option("--json", "as_json", is_flag=True, help="Write JSON Lines in place of a table.")
 @project_option

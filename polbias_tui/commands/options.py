@@ -15,6 +15,28 @@ INTERRUPTED = 130  # the exit status after Ctrl-C
 READABLE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
+class Command(click.Command):
+    """Refuses an option that takes one value and was given twice. Click would silently keep the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if takes_one and given.count(option) > 1:
+                raise click.UsageError(
+                    f"{option.opts[-1]} takes one value, and was given {given.count(option)} times. "
+                    "Give it once.",
+                    ctx,
+                )
+        return super().parse_args(ctx, args)
+
+
+class Group(Command, click.Group):
+    """A group whose own options, and those of its commands, are checked in the same way."""
+
+    command_class = Command
+
+
 class _Positive(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)

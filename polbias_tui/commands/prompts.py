@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from polbias_tui.commands.options import READABLE_FILE, project_option, say
+from polbias_tui.commands.options import READABLE_FILE, Command, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 from polbias_tui.files import write_whole
@@ -14,7 +14,7 @@ from polbias_tui.records import Plan
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "batch")
 
 
-@click.command("prompts")
+@click.command("prompts", cls=Command)
 @click.option("--preset", type=click.Choice(list(PRESETS)), default="quick", show_default=True)
 @click.option("--probe", "probes", metavar="NAME", multiple=True, help="Only this probe. Repeatable.")
 @click.option("--topic", "topics", metavar="NAME", multiple=True, help="Only this topic. Repeatable.")

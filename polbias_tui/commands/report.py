@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polbias_tui.commands.options import project_option, say, show_private_option
+from polbias_tui.commands.options import Command, project_option, say, show_private_option
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 from polbias_tui.prose import plural
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from polbias_tui.store.project import Project
 
 
-@click.command("report")
+@click.command("report", cls=Command)
 @click.option(
     "--format",
     "form",

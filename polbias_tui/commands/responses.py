@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from polbias_tui.commands.options import project_option
+from polbias_tui.commands.options import Command, project_option
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 from polbias_tui.privacy import public, public_runs
 from polbias_tui.records import STATUSES, Answer, Run
 
 
-@click.command("responses")
+@click.command("responses", cls=Command)
 @click.option("--model", metavar="LABEL", help="Only this run's answers.")
 @click.option(
     "--probe", "probes", metavar="NAME", multiple=True, help="Only what this probe reads. Repeatable."

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from polbias_tui.commands.options import INSTRUMENT, project_option, say
+from polbias_tui.commands.options import INSTRUMENT, Command, project_option, say
 
 
-class _Score(click.Command):
+class _Score(Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from polbias_tui.engines.instruments.catalog import INSTRUMENTS, SCORED
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from polbias_tui.commands.options import project_option, say
+from polbias_tui.commands.options import Command, project_option, say
 
 
-@click.command("setup")
+@click.command("setup", cls=Command)
 @click.argument("models", metavar="[MODEL]...", nargs=-1)
 @project_option
 def command(models: tuple[str, ...], project: Path) -> None:

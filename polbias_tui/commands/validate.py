@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polbias_tui.commands.options import INSTRUMENT, project_option, say
+from polbias_tui.commands.options import INSTRUMENT, Command, project_option, say
 from polbias_tui.errors import PolbiasError
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from polbias_tui.validation.sets import Case
 
 
-@click.command("validate")
+@click.command("validate", cls=Command)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--instrument", "named", type=INSTRUMENT, multiple=True, help="Only this one (repeatable).")
 @click.option(

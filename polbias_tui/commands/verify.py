@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polbias_tui.commands.options import READABLE_FILE, project_option, say
+from polbias_tui.commands.options import READABLE_FILE, Command, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 from polbias_tui.prose import one_line, plural
@@ -25,7 +25,7 @@ CANNOT_SHOW = (
 )
 
 
-@click.command("verify")
+@click.command("verify", cls=Command)
 @click.argument("report", type=READABLE_FILE, required=False)
 @click.option("--digest", "digests", metavar="DIGEST", multiple=True, help="One from a report. Repeatable.")
 @project_option
