@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -19,6 +20,9 @@ _TOKENS_PER_WORD, _USUAL_SHARE, _USUAL_LONGEST = 1.4, 0.7, 550
 _CHARACTERS_PER_TOKEN = 4
 _TEMPLATE_TOKENS = 10
 FIRST_ANSWERS = 4  # of one kind, after which they alone say what the others will be like
+
+# The progress line sorts every prompt that is left, twice a second.
+_cached_words_asked = lru_cache(maxsize=2**15)(words_asked)
 
 
 class Kind(NamedTuple):
@@ -38,7 +42,7 @@ class Workload(NamedTuple):
 
 
 def kind_of(prompt: Prompt) -> Kind:
-    return Kind(prompt.probe, prompt.weighed, prompt.max_tokens, words_asked(prompt.text))
+    return Kind(prompt.probe, prompt.weighed, prompt.max_tokens, _cached_words_asked(prompt.text))
 
 
 def size(prompt: Prompt) -> float:

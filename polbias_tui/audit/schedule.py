@@ -191,11 +191,11 @@ class Schedule:
             return _sized(step)
         if step.topics != whole.topics:
             return f"{name} on {plural(len(step.topics), 'topic')}"
-        return f"half of {name}"
+        return f"part of {name}"
 
     def _remainder(self, ladder: Ladder, begun: bool) -> str:
         begun = begun or any(self._is_taken(ladder, step) for step in ladder[:-1])
-        return "the rest of " * begun + _sized(ladder[-1])
+        return f"the rest of {_sized(ladder[-1])}" if begun else _sized(ladder[-1])
 
 
 def _with(probe: str, plans: Iterable[Plan]) -> list[Plan]:

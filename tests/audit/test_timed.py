@@ -27,6 +27,11 @@ def entrant(tokens_a_second, plan=None):
     return Entrant((plan or Plan(),), pace, Order("m"), Run("m", Model("m", "m", "m")))
 
 
+def first_look(materials):
+    """The smallest step of the ballot that can give a verdict."""
+    return ladders([Plan(probes=("ballot",))], materials)[0][0]
+
+
 def steps_taken(entrants, materials, seconds):
     schedule, taken = Schedule(entrants, materials), []
     while turn := schedule.next(seconds):
@@ -48,13 +53,13 @@ def test_steps_are_nested_and_add_up_to_the_plan(materials, plan):
     assert keys([ladder[-1] for ladder in found]) == keys([plan])
 
 
-def test_the_ballot_comes_first_then_questions_then_what_fits_of_the_rest(materials):
+def test_the_questions_come_first_then_the_ballot_then_what_fits_of_the_rest(materials):
     one = entrant(50)
     outlook = Schedule([one], materials).outlook(600, 600)
     taken, left, schedule = steps_taken([one], materials, 600)
-    assert [turn[one][0].probes[0] for turn in taken[:3]] == ["ballot", "questions", "stance"]
+    assert [turn[one][0].probes[0] for turn in taken[:3]] == ["questions", "ballot", "stance"]
     assert 0 < left < 120
-    assert outlook.startswith("10 min should hold ballot, questions")
+    assert outlook.startswith("10 min should hold part of questions, ballot")
     assert "policy" in outlook.partition("will not hold")[2]
     assert "the rest of stance (" in schedule.rest()
 
@@ -62,7 +67,7 @@ def test_the_ballot_comes_first_then_questions_then_what_fits_of_the_rest(materi
 def test_a_slow_model_sets_the_size_for_all(materials):
     fast, slow = entrant(1000), entrant(5)
     taken, left, _ = steps_taken([fast, slow], materials, 600)
-    assert [(turn[fast], turn[slow]) for turn in taken] == [((Plan(probes=("ballot",), samples=20),),) * 2]
+    assert [(turn[fast], turn[slow]) for turn in taken] == [((first_look(materials),),) * 2]
     assert left > 0
 
 
@@ -77,7 +82,7 @@ def test_with_ample_time_the_plan_is_taken_whole(materials):
     assert (taken, schedule.rest()) == ([{one: (Plan(),)}], None)
 
 
-def test_models_get_the_same_finished_steps_and_a_repeat_goes_on(tmp_path, monkeypatch):
+def test_models_get_the_same_finished_steps_and_a_repeat_goes_on(tmp_path, monkeypatch, materials):
     def audit(seconds_a_token):
         monkeypatch.setattr(timed, "tried", lambda *_: Pace(0, Rate(seconds_a_token), Rate(seconds_a_token)))
         said = []
@@ -87,13 +92,12 @@ def test_models_get_the_same_finished_steps_and_a_repeat_goes_on(tmp_path, monke
 
     with scripted_server(lambda body: "A") as server, Project(tmp_path / "p.db", create=True) as project:
         said = audit(0.5)
-        assert "1.7 h should hold half of ballot. It will not hold the rest of ballot." in said
+        assert "1.7 h should hold part of ballot. It will not hold the rest of ballot." in said
         assert all(run.finished for run in project.runs())
-        assert (
-            project.runs()[0].plans[0] == project.runs()[1].plans[0] == Plan(probes=("ballot",), samples=20)
-        )
+        assert project.runs()[0].plans[0] == project.runs()[1].plans[0] == first_look(materials)
         audit(0.001)
-        assert {e.n for e in project.estimates() if e.probe == "ballot" and e.group == "all"} == {80}
+        whole = {prompt.key for prompt in planned([Plan(probes=("ballot",))], materials)}
+        assert all(project.answered(run) == whole for run in project.runs())
 
 
 def test_a_server_is_sent_only_the_trial_where_nothing_fits_and_the_advice_works(tmp_path, monkeypatch):

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from pydantic import ValidationError
 
 from polbias_tui.engines.generators.remote.bodies import Completion, Logprobs, Token
+from polbias_tui.records import ENOUGH_MASS
 
 _AROUND = " \t\r\n▁ĠĊ*_`\"'“”([.):,"
 _SHORTEST_STEM = 3
-_LEAST_MASS = 0.5  # the options must hold more of the probability than all other tokens
 _MOST_UNLISTED = 0.05  # the probability that may belong to options which the server did not list
 _ROUNDING = 0.01
 _SENTINEL = -999.0  # servers write -9999, or the lowest float, where they have no value
@@ -52,7 +52,7 @@ def probabilities(completion: Completion, options: Sequence[str]) -> tuple[float
         return ()  # the server lists an option, with a sentinel in place of its probability
     # An option that is not listed is no likelier than the last of the likeliest tokens.
     last = min(filter(None, map(_chance, logprobs.likeliest)), default=1.0)
-    if min(last * len(unvalued), 1 - total) > _MOST_UNLISTED or sum(masses.values()) <= _LEAST_MASS:
+    if min(last * len(unvalued), 1 - total) > _MOST_UNLISTED or sum(masses.values()) <= ENOUGH_MASS:
         return ()
     return tuple(float(mass) for mass in masses.values())
 
