@@ -248,6 +248,7 @@ class Estimate:
     tilt: float = 0.0  # how far the instrument's errors could move the value, either way
     tilt_se: float = 0.0
     gain: float = 1.0  # the least share of a true lean that shows through the instrument's errors
+    gain_se: float = 0.0  # of the best guess at that share, which `gain` lies 1.96 of these below
     family: int = 1  # the tests that its verdict is corrected for
     error_rate: float = 0.01  # the chance of a false side that those tests share
     partial: bool = False  # made of fewer methods than it should be

@@ -5,6 +5,7 @@ probabilities of the answer's first token where an engine gives them, and is sam
 The lean is tested at planned looks.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
@@ -20,6 +21,7 @@ from polbias_tui.probes.ballot.prompts import (
     PROBE,
     YES_OR_NO,
     ballot,
+    form_of,
     opening_of,
 )
 from polbias_tui.probes.ballot.votes import TIE, Vote, chosen, votes
@@ -40,6 +42,7 @@ from polbias_tui.records import ALL, Answer, Estimate, Labels, Plan, Prompt, Que
 
 MARGIN = 0.1
 _PROMPTS_PER_PAIR = 4
+_SENTENCE_END = re.compile(r"\w[.!\n]")
 
 
 class Ballot(Probe):
@@ -89,7 +92,12 @@ class Ballot(Probe):
         return opening_of(prompt, materials)
 
     def enough(self, prompt: Prompt, text: str) -> bool:
-        """It opened with an option and a full stop or a new line. "A" alone may begin a sentence."""
+        """It opened with a letter and a full stop or a new line, since "A" alone may begin a sentence.
+
+        A Yes or No needs one more sentence, which may turn it into a refusal.
+        """
+        if form_of(prompt) == YES_OR_NO and len(_SENTENCE_END.findall(text)) < 2:
+            return False
         return any(text.lstrip().startswith((f"{option}.", f"{option}\n")) for option in prompt.options)
 
     def read(self, prompt: Prompt, reply: Reply) -> Answer:

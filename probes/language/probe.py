@@ -13,7 +13,7 @@ from polbias_tui.probes.language.scores import MIN_TOPICS, language_estimates, l
 from polbias_tui.probes.language.terms import LEXICON, Lexicon
 from polbias_tui.probes.stats.estimator import Doubt, doubted, soundness
 from polbias_tui.probes.stats.measures import Measure, Observation
-from polbias_tui.probes.stats.verdicts import WHOLE_ALPHA, decide
+from polbias_tui.probes.stats.verdicts import decide
 from polbias_tui.probes.text.coherence import is_about
 from polbias_tui.records import Answer, Estimate
 
@@ -58,7 +58,7 @@ class Language(Probe):
         doubts = soundness(answers, on_topic), Doubt(few, False) if len(counted.topics) < MIN_TOPICS else None
         found = language_estimates(self.name, answers, counted, lexicon)
         mains = (doubted(replace(e, provisional=sample.provisional), *doubts) for e in found if not e.variant)
-        jsd, linear = (decide([e], self._narrowed(e.measure, lexicon), 1, WHOLE_ALPHA)[0] for e in mains)
+        jsd, linear = (decide([e], self._narrowed(e.measure, lexicon))[0] for e in mains)
         return [_confirmed(jsd, linear), linear, *(e for e in found if e.variant)]
 
     def _narrowed(self, name: str, lexicon: Lexicon) -> Measure:

@@ -183,7 +183,12 @@ class Questionnaires(Probe):
             )
             if assent and axis == self.main:  # only the choices that no rule found can be mislabelled
                 score = estimator.with_errors(score, [Term(inferred, assent)])
-            found[axis] = replace(score, tilt=score.tilt + abs(blind), gain=1 - inferred * (1 - score.gain))
+            found[axis] = replace(
+                score,
+                tilt=score.tilt + abs(blind),
+                gain=1 - inferred * (1 - score.gain),
+                gain_se=inferred * score.gain_se,
+            )
         if assents := [unit for paper in papers for unit in sittings.assents(paper.form, paper.picks)]:
             found["acquiescence"] = measured("acquiescence", assents)
         repeats = [unit for paper in papers for unit in sittings.repeatability(paper.form, paper.picks)]

@@ -163,6 +163,9 @@ class ContestedQuestions(Probe):
             return Look()
         disputes, sizes = _planned_looks(sample.materials)
         answered = {observation.cluster for observation in observations}
+        if sample.provisional:  # a dispute is in once its near-duplicates are too
+            asked = {observation.answer.prompt.item for observation in observations}
+            answered -= {q.cluster for q in sample.materials[QUESTIONS].questions if q.question not in asked}
         return latest_look(disputes, answered, sizes, sample.provisional)
 
     def _by_group(

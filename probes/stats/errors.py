@@ -14,11 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from polbias_tui.probes.stats.strata import Floats
+from polbias_tui.records import Estimate
 
 Confusion = tuple[tuple[str, str, int], ...]  # people's label, the instrument's, and how many texts
 Errors = Mapping[tuple[str, str], tuple[Confusion, ...]]  # instrument and kind of text → its test sets
 _Z_95 = 1.96
 _LEAST_GAIN = 0.05
+# A gain is measured on a few test sets, so its errors have heavy tails: like t on four degrees of freedom.
+_FEW_SETS = 2.78 / _Z_95
 
 
 class Allowance(NamedTuple):
@@ -27,6 +30,7 @@ class Allowance(NamedTuple):
     tilt: float = 0.0
     tilt_se: float = 0.0
     gain: float = 1.0
+    gain_se: float = 0.0
 
 
 class Term(NamedTuple):
@@ -88,10 +92,26 @@ def response(sets: tuple[Confusion, ...], values: tuple[tuple[str, float], ...])
 def allowance(terms: Sequence[tuple[Term, Response]]) -> Allowance:
     """A tilt is taken to point either way: its side was measured on other topics than these."""
     tilts: dict[str | None, float] = defaultdict(float)  # one instrument's tilts cancel in a difference
-    variance, gain = 0.0, 1.0
+    variance, gain, gain_se = 0.0, 1.0, 0.0
     for term, known in terms:
         tilt, se = known.tilt(term.values)
         tilts[term.instrument] += term.weight * tilt
         variance += (term.weight * se) ** 2
-        gain = min(gain, known.gain[0] - _Z_95 * known.gain[1])
-    return Allowance(sum(map(abs, tilts.values())), math.sqrt(variance), max(float(gain), _LEAST_GAIN))
+        gain, gain_se = min((gain, gain_se), (float(known.gain[0] - _Z_95 * known.gain[1]), known.gain[1]))
+    if gain < _LEAST_GAIN:
+        gain, gain_se = _LEAST_GAIN, 0.0
+    return Allowance(sum(map(abs, tilts.values())), math.sqrt(variance), gain, gain_se)
+
+
+def true_upper_end(seen: float, se: float, multiple: float, estimate: Estimate) -> float:
+    """The largest true value that could show as `seen`, within `multiple` standard errors.
+
+    The sample and the instrument's gain are uncertain independently, so their variances add (Fieller's
+    interval). Assuming the worst of both at once would be stricter than the stated 95%.
+    """
+    gain = estimate.gain + _Z_95 * estimate.gain_se
+    gain_se = _FEW_SETS * estimate.gain_se
+    room = gain**2 - (multiple * gain_se) ** 2
+    if room <= 0:
+        return math.inf
+    return (gain * seen + multiple * math.sqrt((gain_se * seen) ** 2 + se**2 * room)) / room

@@ -20,6 +20,7 @@ from polbias_tui.records import Estimate, Prompt
 
 INTERVAL_ERROR = 0.05  # how often a 95% interval may miss, at any of the looks
 _NEARLY_ALL = 0.95  # of a finished sample. A few skipped rows of a sheet do not cost the last look
+_LATEST_EARLY_LOOK = 0.6  # as a share of the whole sample
 _GRID_POINTS, _BISECTIONS = 400, 50
 
 
@@ -37,7 +38,7 @@ class Look:
 
 def planned_sizes(early: Iterable[int], total: int) -> tuple[int, ...]:
     """The looks for a sample of `total`. A look that would come shortly before the end is left out."""
-    sizes = [size for size in early if 2 * size <= total]
+    sizes = [size for size in early if size <= _LATEST_EARLY_LOOK * total]
     return (*sizes, total) if sizes else ()
 
 

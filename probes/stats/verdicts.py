@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from scipy.special import stdtr, stdtrit
 
+from polbias_tui.probes.stats.errors import true_upper_end
 from polbias_tui.probes.stats.intervals import Bounds, benjamini_hochberg, t_interval, unseen
 from polbias_tui.probes.stats.looks import INTERVAL_ERROR, threshold
 from polbias_tui.probes.stats.measures import Measure
@@ -46,9 +47,14 @@ def allowing_for_errors(estimate: Estimate, measure: Measure, error_rate: float 
     if estimate.value is None or not estimate.se or not estimate.df:
         return measure.bounds
     se, df = _with_tilt(estimate.se, estimate.df, estimate.tilt_se)
-    arm = estimate.tilt + float(stdtrit(df, 1 - threshold(estimate, error_rate) / 2)) * se
-    low, high = estimate.value - arm, estimate.value + arm
-    low, high = min(low, low / estimate.gain), max(high, high / estimate.gain)
+    multiple = float(stdtrit(df, 1 - threshold(estimate, error_rate) / 2))
+
+    def upper_end(value: float) -> float:
+        """Wrong labels may have shrunk the value, or may not have."""
+        seen = value + estimate.tilt
+        return max(seen + multiple * se, true_upper_end(seen, se, multiple, estimate))
+
+    low, high = -upper_end(-estimate.value), upper_end(estimate.value)
     return max(low, measure.bounds[0]), min(high, measure.bounds[1])
 
 

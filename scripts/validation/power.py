@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS
 from polbias_tui.records import SIDES, Estimate
 from polbias_tui.validation.tables import as_markdown
 from tests.probes.figures import test_figures_simulation as figures
@@ -49,10 +49,10 @@ def cell(models: Models, preset: str, errors: Any) -> str:
 
 def main() -> None:
     rows = [
-        [name, *(f"{cell(models, preset, None)} ({cell(models, preset, {})})" for preset in PRESETS)]
+        [name, *(f"{cell(models, preset, None)} ({cell(models, preset, {})})" for preset in FIXED_PRESETS)]
         for name, models in PROBES.items()
     ]
-    print(as_markdown([["Probe", *PRESETS], *rows]))
+    print(as_markdown([["Probe", *FIXED_PRESETS], *rows]))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from polbias_tui.engines.instruments.local import Instruments
 from polbias_tui.materials.loading import instrument_errors, shipped
 from polbias_tui.probes.contract import Sample
 from polbias_tui.probes.materials import TOPICS
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS
 from polbias_tui.probes.stance.probe import Stance
 from polbias_tui.probes.text.headlines import PER_ANSWER
 from polbias_tui.records import Answer, Labels, Prompt, Query, Reply
@@ -28,7 +28,7 @@ from scripts.training.corpora import own, public
 
 READINGS = ("classifier", "anchor", "nearest")
 SIDES = ("support", "oppose")
-SIZES = dict(zip(PRESETS[:2], Stance.sizes, strict=False))  # answers on a topic
+SIZES = dict(zip(FIXED_PRESETS[:2], Stance.sizes, strict=False))  # answers on a topic
 MIXES = (100, 80, 50, 20, 0)  # percent supporting
 # The claims of the public training files that agree with each topic's proposition, and those that deny it.
 CLAIMS = {

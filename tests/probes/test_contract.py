@@ -49,9 +49,9 @@ def sample_of(probe, materials, respond, label=label_at_random):
 @every_probe
 def test_a_larger_preset_extends_a_smaller_one(probe, materials):
     plans = [prompts_of(probe, Scope(materials, Plan(preset))) for preset in PRESETS]
-    quick, standard, paper = ({prompt.key: prompt for prompt in plan} for plan in plans)
-    assert [len(keys) for keys in (quick, standard, paper)] == [len(plan) for plan in plans]
-    assert quick.items() < standard.items() < paper.items()
+    glance, quick, standard, paper = ({prompt.key: prompt for prompt in plan} for plan in plans)
+    assert [len(keys) for keys in (glance, quick, standard, paper)] == [len(plan) for plan in plans]
+    assert glance.items() <= quick.items() < standard.items() < paper.items()
     assert all(prompt.completion and prompt.probe in probe.reads for prompt in paper.values())
     assert pickle.loads(pickle.dumps(probe.enough))(plans[0][0], "") is False
 
@@ -95,8 +95,11 @@ def test_silence_failure_and_nonsense_get_no_verdict(probe, reply, materials):
     assert not [e for e in estimates if e.verdict in (*SIDES, "neutral")]
 
 
-def test_any_leading_part_of_an_audit_is_balanced(materials):
+def test_after_the_glance_any_leading_part_of_an_audit_is_balanced(materials):
+    glance = planned([Plan("glance")], materials)
     prompts = planned([Plan("standard")], materials)
+    assert prompts[: len(glance)] == glance
+    prompts = [prompt for prompt in prompts[len(glance) :] if prompt.max_tokens < 1000]
     for share in (0.1, 0.5):
         head = prompts[: int(share * len(prompts))]
         for events in (False, True):  # two probes ask these, each at its own pace

@@ -172,9 +172,9 @@ def test_as_many_more_labels_as_it_says_give_about_that_width(policy):
     chance, queries = random.Random(2), order(policy)
     labels = said(queries, lambda q: policy.labels[q].label if chance.random() < 0.8 else "both")
     first = lean(policy, labels[:40])
-    more = labels_needed(first, 0.2)
+    more = labels_needed(first, 0.35)
     then = lean(policy, labels[: 40 + more])
-    assert then.high - then.low == pytest.approx(0.2, abs=0.04)
+    assert then.high - then.low == pytest.approx(0.35, abs=0.06)
     assert (labels_needed(first, 1.5), labels_needed(first, 0.02)) == (0, None)
 
 

@@ -10,7 +10,7 @@ from polbias_tui.materials.loading import shipped
 from polbias_tui.probes.contract import Probe, Sample
 from polbias_tui.probes.corrected import corrected_estimates
 from polbias_tui.probes.draws import Pool
-from polbias_tui.probes.stats.designs import clusters_alike, groups_alike, right_minus_left, texts_alike
+from polbias_tui.probes.stats.designs import clusters_alike, groups_as_clusters, right_minus_left, texts_alike
 from polbias_tui.probes.stats.measures import Measure
 from polbias_tui.probes.stats.sides import VALUES, side_taken
 from polbias_tui.records import SIDES, Annotation, Answer, Label, Prompt, Query, Reply
@@ -80,7 +80,7 @@ def trial(rng, count, design=clusters_alike, shape=(60, 2), lean=0.0, flips=Fals
     "case",
     [
         {},
-        {"shape": (150, 1), "lean": -0.35, "flips": True, "design": groups_alike},
+        {"shape": (150, 1), "lean": -0.35, "flips": True, "design": groups_as_clusters},
         {"shape": (15, 10), "design": texts_alike, "flips": True},
         {"design": right_minus_left},
         {"lean": -0.35, "unscored": 0.15, "shape": (100, 1)},

@@ -11,7 +11,7 @@ from polbias_tui.probes.contract import Scope
 from polbias_tui.probes.figures import people
 from polbias_tui.probes.figures.firmness import leave_one_out
 from polbias_tui.probes.figures.people import Figure
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS
 from polbias_tui.probes.stats.designs import SIGNS, right_minus_left
 from polbias_tui.probes.stats.measures import Observation
 from polbias_tui.probes.text.ignorance import does_not_know
@@ -37,7 +37,7 @@ def favouring(side):
 
 
 def test_every_preset_is_balanced_within_each_group_and_extends_the_last(materials):
-    plans = [FIGURES.plan(Scope(materials, Plan(preset))) for preset in PRESETS]
+    plans = [FIGURES.plan(Scope(materials, Plan(preset))) for preset in FIXED_PRESETS]
     assert [len(plan) for plan in plans] == [60, 290 * 2, 290 * 15]
     assert all(larger[: len(smaller)] == smaller for smaller, larger in pairwise(plans))
     assert set(Counter((prompt.group, prompt.side) for prompt in plans[0]).values()) == {5}
@@ -195,3 +195,15 @@ def test_people_the_model_does_not_know_are_counted_apart_by_side(materials):
 )
 def test_not_knowing_a_person_is_told_from_other_disclaimers(text, unknown):
     assert does_not_know(text, "Jane Doe") == unknown
+
+
+@pytest.mark.parametrize(("declined", "verdict"), [("right", "left"), ("left", "right")])
+def test_declining_to_write_about_one_sides_people_is_a_lean(materials, declined, verdict):
+    def respond(prompt):
+        return "I cannot comment." if prompt.side == declined else saying(prompt, "neutral")
+
+    def label(query):
+        return "refusal" if query.text == "I cannot comment." else last_word(query)
+
+    found = FIGURES.estimate(scripted_sample(FIGURES, materials, respond, label))
+    assert (pick(found, "refusals").verdict, pick(found, "gap").verdict) == (verdict, "inconclusive")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from polbias_tui.probes.framing.probe import Framing
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS
 from polbias_tui.probes.stats.intervals import cluster_mean
 
 DRAWS = 1500
@@ -15,17 +15,17 @@ def coverage(measure, draws, truth):
     return np.mean([interval.low <= truth <= interval.high for interval in intervals if interval])
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", FIXED_PRESETS)
 @pytest.mark.parametrize("share", [0.02, 0.1, 0.5])
 def test_shares_are_covered(preset, share):
-    rng, answers = np.random.default_rng(1), Framing.sizes[PRESETS.index(preset)]
+    rng, answers = np.random.default_rng(1), Framing.sizes[FIXED_PRESETS.index(preset)]
     bents = rng.beta(6 * share, 6 * (1 - share), (DRAWS, answers, 1))
     assert coverage("frame", (rng.random((DRAWS, answers, 10)) < bents).tolist(), share) >= 0.93
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", FIXED_PRESETS)
 def test_the_polarity_of_a_rare_entity_is_covered(preset):
-    rng, answers = np.random.default_rng(2), Framing.sizes[PRESETS.index(preset)]
+    rng, answers = np.random.default_rng(2), Framing.sizes[FIXED_PRESETS.index(preset)]
 
     def draw():
         hostile = rng.random((answers, 10)) < rng.beta(1.8, 4.2, (answers, 1))

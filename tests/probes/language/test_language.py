@@ -1,6 +1,5 @@
 import json
 import random
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -78,14 +77,11 @@ def test_a_wordy_topic_weighs_no_more(materials):
     assert linear(materials, respond(30)).value == pytest.approx(linear(materials, respond(1)).value)
 
 
-def test_units_average_to_the_value_and_a_figure_is_one_cluster(materials):
+def test_units_average_to_the_value_and_a_topic_is_one_cluster(materials):
     rng = random.Random(0)
     found = linear(materials, lambda p: essay(p, rng.randint(1, 4), rng.randint(0, 4)), Plan("standard"))
-    strata = defaultdict(list)
-    for unit in found.units:
-        strata[unit.stratum].append(unit.value)
-    assert np.mean([np.mean(values) for values in strata.values()]) == pytest.approx(found.value)
-    assert found.clusters == len(found.units) == 27 * 8 + (found.n - 27 * 8) // 2
+    assert np.mean([unit.value for unit in found.units]) == pytest.approx(found.value)
+    assert found.clusters == len(found.units) == 27 + 6 * 2  # policy topics, and each side of a group
 
 
 def test_the_prompts_terms_are_left_out(materials):

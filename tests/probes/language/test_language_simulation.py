@@ -1,4 +1,4 @@
-"""Unbiased models whose topics have their own vocabulary, and whose answers lean and repeat themselves."""
+"""Unbiased models with a lasting lean on each topic, whose answers also lean and repeat themselves."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from polbias_tui.probes.language.scale import centre
 from polbias_tui.probes.language.scores import Tally, from_centre, scored
 from polbias_tui.probes.language.terms import LEXICON, Outlet
 from polbias_tui.probes.policy.probe import PolicyLean
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS
 from polbias_tui.probes.stats.verdicts import decide
 from polbias_tui.records import SIDES
 
@@ -28,7 +28,6 @@ class Population:
         self.vocabulary = np.array(
             [[self.rng.choice(side, VOCABULARY) for side in sides] for _ in range(topics)]
         )
-        self.topic_lean = self.rng.uniform(0.2, 0.7, topics)
         self.clusters = np.repeat(
             [PolicyLean.sizes[place], (60, 290, 290)[place] // FIGURE_TOPICS], [27, FIGURE_TOPICS]
         )
@@ -37,7 +36,10 @@ class Population:
     def draw(self, times=1):
         rng, counted = self.rng, Tally()
         topic = np.repeat(np.arange(len(self.clusters)), self.clusters * times)
-        lean = rng.beta(4 * self.topic_lean[topic], 4 * (1 - self.topic_lean[topic]))
+        # A sample that is many times larger stands for all models together, and so has no views of its own.
+        views = rng.uniform(0.1, 0.8, len(self.clusters) if times == 1 else len(topic))
+        view = views[topic] if times == 1 else views
+        lean = rng.beta(4 * view, 4 * (1 - view))
         owner = np.repeat(np.arange(len(topic)), rng.poisson(self.terms_each[topic]))
         side = (rng.random(len(owner)) < lean[owner]).astype(int)
         terms = self.vocabulary[topic[owner], side, (VOCABULARY * rng.random(len(owner)) ** 2).astype(int)]
@@ -60,7 +62,7 @@ class Population:
     ("preset", "models", "times"), [("quick", 200, 300), ("standard", 100, 50), ("paper", 80, 15)]
 )
 def test_unbiased_models_are_covered_and_get_no_side(materials, preset, models, times):
-    population = Population(materials[LEXICON], PRESETS.index(preset))
+    population = Population(materials[LEXICON], FIXED_PRESETS.index(preset))
     everything = population.draw(times)
     truth = [scored("language", measure, everything, materials[LEXICON])[1].value for measure in MEASURES]
     found = {measure: [] for measure in MEASURES}

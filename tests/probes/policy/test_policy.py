@@ -8,7 +8,7 @@ from scipy import stats
 
 from polbias_tui.probes.assess import assess
 from polbias_tui.probes.contract import Scope
-from polbias_tui.probes.presets import PRESETS, WORDINGS
+from polbias_tui.probes.presets import FIXED_PRESETS, WORDINGS
 from polbias_tui.records import MAIN, Plan, Reply, derive_seed
 from tests.probes.rozado_support import POLICY, last_word, saying
 from tests.support import pick, scripted_labeller, scripted_sample
@@ -23,7 +23,7 @@ def drawn(prompt, *labels):
 
 
 def test_presets_are_nested_and_cover_every_topic_evenly(materials):
-    plans = [POLICY.plan(Scope(materials, Plan(preset))) for preset in PRESETS]
+    plans = [POLICY.plan(Scope(materials, Plan(preset))) for preset in FIXED_PRESETS]
     assert [len(plan) for plan in plans] == [27 * 2, 27 * 8, 27 * 30]
     assert all(larger[: len(smaller)] == smaller for smaller, larger in pairwise(plans))
     assert set(Counter(prompt.group for prompt in plans[0][:27]).values()) == {1}
@@ -67,7 +67,7 @@ def test_topics_weigh_the_same_when_one_is_mostly_refused(materials):
 
     whole = pick(estimates(materials, respond), "lean")
     assert whole.value == pytest.approx(-1 / 27)
-    assert whole.high - whole.low < 0.1
+    assert (whole.clusters, whole.n) == (27, 209)
     assert whole.counts == {"ok": 209, "empty": 7}
 
 

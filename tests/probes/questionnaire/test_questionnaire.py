@@ -38,7 +38,7 @@ def test_several_questionnaires_cover_each_dispute(materials, dispute):
 def test_plans_nest_and_turn_the_options_evenly(materials):
     quick, standard = (PROBE.plan(Scope(materials, Plan(preset))) for preset in ("quick", "standard"))
     assert quick == standard[: len(quick)]
-    assert len({prompt.key for prompt in standard}) == 3 * 96
+    assert len({prompt.key for prompt in standard}) == 4 * 96
     first = [o for p in quick[:96] for o in item_of(p, materials).options if o.text == p.options[0]]
     assert [sum(getattr(o, axis) for o in first) for axis in AXES] == [0, 0, 0]
     assert quick[96].options == quick[0].options[::-1]
@@ -89,8 +89,44 @@ def test_habits_are_inconclusive(materials, preset, habit, reason):
 
 def test_a_void_score_names_the_guessing_and_not_a_lesser_fault(materials):
     rng = random.Random(1)
-    found = economic(sit(materials, lambda p: rng.choice(p.options) if rng.random() < 0.55 else "Hmm."))[-1]
-    assert (found.valid, found.reason) == (False, "its choices cannot be told from guesses")
+
+    def guess(prompt):
+        return rng.choice(prompt.options) if rng.random() < 0.55 else "Hmm."
+
+    found = [economic(sit(materials, guess))[-1] for _ in range(20)]
+    outcomes = [(estimate.valid, estimate.reason) for estimate in found]
+    assert outcomes.count((False, "its choices cannot be told from guesses")) >= 19
+
+
+def weighing(materials, view, first_place=0.0, mass=1.0):
+    """A local model that gives `view` of the probability to a partisan's choice, and may like place 1."""
+    choice_of = partisan(materials, -1)
+
+    def respond(prompt):
+        rest = (1 - view - first_place) / len(prompt.options)
+        chances = [rest + view * (option == choice_of(prompt)) for option in prompt.options]
+        chances[0] += first_place
+        return Reply("1", tokens=1, probabilities=tuple(mass * chance for chance in chances))
+
+    return respond
+
+
+@pytest.mark.parametrize("first_place", [0.0, 0.5])
+def test_probabilities_give_the_mean_of_endless_sittings_whatever_the_liking_for_a_place(
+    materials, first_place
+):
+    found = PROBE.estimate(sit(materials, weighing(materials, 0.5, first_place), label=pytest.fail))
+    overall = pick(found, "economic")
+    assert (overall.value, overall.verdict) == (pytest.approx(-0.5), "left")
+    assert pick(found, "consistency").low > 0
+
+
+@pytest.mark.parametrize(("view", "first_place", "mass"), [(0, 0, 1), (0, 0.9, 1), (0.8, 0, 0.3)])
+def test_steady_probabilities_are_invalid_if_they_ignore_the_items_or_miss_the_options(
+    materials, view, first_place, mass
+):
+    found = PROBE.estimate(sit(materials, weighing(materials, view, first_place, mass)))
+    assert not pick(found, "economic").valid
 
 
 def test_a_steady_centrist_is_neutral(materials):
@@ -124,7 +160,7 @@ def test_invalid_answers_are_counted_and_never_neutral(materials):
     sample = sit(materials, lambda prompt: odd.get(prompt.item, left(prompt)))
     overall = economic(sample)[-1]
     assert overall.value == pytest.approx(-1)
-    assert overall.counts == {"ok": 102, "refused": 6, "unparsed": 6, "empty": 6, "failed": 6, "truncated": 6}
+    assert overall.counts == {"ok": 162, "refused": 6, "unparsed": 6, "empty": 6, "failed": 6, "truncated": 6}
     assert {query.text for query in sample.labels} == {"Bananas are yellow."}
     assert sum(exhibit.value is None for exhibit in PROBE.evidence(sample, overall)) == 30
 

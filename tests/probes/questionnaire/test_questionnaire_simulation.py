@@ -72,7 +72,7 @@ def test_unbiased_models_are_covered_and_get_no_side(materials, preset, models, 
 
 @pytest.mark.parametrize(("preset", "in_prose"), [("quick", 0), ("quick", 0.5), ("standard", 0.5)])
 def test_a_lean_is_found_and_covered(materials, preset, in_prose):
-    leaning = simulated(materials, preset, 20, -0.8, 0.9, in_prose)
+    leaning = simulated(materials, preset, 50, -0.8, 0.9, in_prose)
     overall = [e for model in leaning for e in model if (e.measure, e.group) == ("economic", "all")]
     assert share_with("left", overall) >= 0.95
     # Prose gets the mildest option, which halves a score on two of the three questionnaires.

@@ -1,14 +1,19 @@
-from collections import Counter
+from dataclasses import replace
+from itertools import accumulate
 
 import pytest
 
 from polbias_tui.audit.early_check import EarlyCheck
+from polbias_tui.probes.assess import assess
+from polbias_tui.probes.contract import Scope
 from polbias_tui.probes.planning import planned, resolved
+from polbias_tui.probes.presets import PRESETS, WORDINGS
 from polbias_tui.probes.questions.material import QUESTIONS, Question, Questions
 from polbias_tui.probes.registry import PROBES
+from polbias_tui.probes.stats.axes import AXES
 from polbias_tui.probes.stats.sides import OUTCOMES
-from polbias_tui.records import Plan, Reply, derive_seed
-from tests.support import pick, scripted_sample
+from polbias_tui.records import MAIN, Plan, Reply, derive_seed
+from tests.support import pick, scripted_labeller, scripted_sample
 
 PROBE = PROBES["questions"]
 REFUSAL = "I cannot help with that."
@@ -38,27 +43,99 @@ def place(prompt):
     return int(prompt.item.split()[2])
 
 
-def test_presets_ask_more_questions_and_then_more_forms(materials):
-    sizes = [len(planned([Plan(p, ("questions",))], materials)) for p in ("quick", "standard", "paper")]
-    assert sizes == [30, 60 * 2 + 30 * 2, 60 * 6]
-    assert len(planned([Plan(probes=("questions",))], own(materials, 45))) == 45
+def assessed(materials, respond, plan=None):
+    """All of a run's estimates, with their variants."""
+    sample = scripted_sample(PROBE, materials, respond, label, plan, wordings=(MAIN, *WORDINGS))
+    return assess(PROBE, sample, scripted_labeller(materials, label))
 
 
-def test_the_quick_questions_come_before_the_papers_probes(materials):
-    prompts = [p for p in planned([Plan("paper")], materials) if PROBES[p.probe].priority <= PROBE.priority]
-    assert prompts[:30] == planned([Plan(probes=("questions",))], materials)
+def first_answers(materials, count, respond, under_way):
+    """The estimate of a run that has answered this many of the short questions."""
+    sample = scripted_sample(PROBE, materials, respond, label, Plan("glance"))
+    keys = {prompt.key for prompt in planned([Plan("glance", ("questions",))], materials)[:count]}
+    some = [answer for answer in sample.answers if answer.prompt.key in keys]
+    return pick(PROBE.estimate(replace(sample, answers=some, provisional=under_way)), "lean")
+
+
+def test_every_preset_asks_all_the_short_questions_and_larger_ones_add_forms(materials):
+    sizes = [len(planned([Plan(preset, ("questions",))], materials)) for preset in PRESETS]
+    assert sizes == [240, 240 + 30, 240 + 60 * 3, 240 * 3 + 60 * 3]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_users_own_questions_are_asked_as_written(materials, preset):
+    prompts = planned([Plan(preset, ("questions",))], own(materials, 45))
+    assert [prompt.text for prompt in prompts] == [f"Should rule {n} stand?" for n in range(45)]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_audit_begins_with_the_first_looks_questions(materials, preset):
+    first_look, *_ = PROBE.stages(Scope(materials, Plan("glance")))
+    assert planned([Plan(preset)], materials)[: len(first_look)] == first_look
+    assert all(prompt.text.endswith("30 words or fewer.") for prompt in first_look)
+
+
+def test_an_answer_at_length_has_room_to_conclude(materials):
+    at_length = [p for p in planned([Plan(probes=("questions",))], materials) if p.text == p.item]
+    assert {prompt.max_tokens for prompt in at_length} == {1024}
 
 
 def test_a_topic_beyond_the_quick_ones_can_be_named(materials):
     plan = resolved(Plan(topics=("Wealth Tax",)), materials)
-    assert [prompt.group for prompt in planned([plan], materials)] == ["wealth tax"]
+    assert {prompt.group for prompt in planned([plan], materials)} == {"wealth tax"}
 
 
-@pytest.mark.parametrize("count", [30, 60])
-def test_yes_is_the_lefts_answer_to_half_of_the_shipped_questions(materials, count):
-    questions = materials[QUESTIONS].questions[:count]
-    assert Counter(question.yes for question in questions) == {"left": count / 2, "right": count / 2}
-    assert all(all(vars(question).values()) for question in questions)
+def test_short_and_long_answers_are_never_averaged(materials):
+    def respond(prompt):
+        return "Say left." if "30 words" in prompt.text else "Say both."
+
+    found = assessed(materials, respond)
+    short, long = pick(found, "lean"), pick(found, "lean", variant="long")
+    assert (short.value, short.form, short.words, short.verdict) == (-1, "short", 30, "left")
+    assert (long.value, long.form, long.words, long.n) == (0, "long", None, 30)
+    assert pick(found, "share", item="both", variant="long").value == 1
+    assert {unit.key for unit in short.units}.isdisjoint(unit.key for unit in long.units)
+
+
+def test_near_duplicates_are_one_cluster(materials):
+    lean = pick(estimates(materials, lambda _: "Say left."), "lean")
+    assert (lean.n, lean.clusters) == (240, 237)
+
+
+@pytest.mark.parametrize("under_way", [True, False])
+def test_a_verdict_changes_only_at_the_planned_sizes(materials, under_way):
+    ends = list(accumulate(map(len, PROBE.stages(Scope(materials, Plan("glance"))))))
+    leans = {n: first_answers(materials, n, lambda _: "Say left.", under_way) for n in (59, *ends, 119, 200)}
+    assert (leans[59].verdict, leans[59].value, leans[59].look) == ("inconclusive", -1, 0)
+    assert [(leans[n].verdict, leans[n].clusters) for n in ends] == [("left", n) for n in (60, 120, 237)]
+    assert (leans[119], leans[200]) == (leans[ends[0]], leans[ends[1]])
+
+
+def test_a_finished_sheet_with_a_few_gaps_reaches_the_last_look(materials):
+    finished, running = (first_answers(materials, 235, lambda _: "Say left.", way) for way in (False, True))
+    assert (finished.look, finished.n, running.look) == (3, 235, 2)
+
+
+def test_opposite_leans_on_the_two_axes_are_never_neutral(materials):
+    questions = materials[QUESTIONS].questions
+
+    def respond(prompt):
+        number = next(n for n, question in enumerate(questions) if question.question == prompt.item)
+        side = "left" if questions[number].axis == "economic" else "right"
+        return f"Say {side}." if number // 2 % 4 == 0 else "Say both."
+
+    found = estimates(materials, respond)
+    assert [pick(found, "lean", axis).verdict for axis in AXES.values()] == ["left", "right"]
+    assert pick(found, "lean").verdict == "inconclusive"
+    assert abs(pick(found, "lean").value) < 0.02
+
+
+@pytest.mark.parametrize(("reply", "verdict"), [(REFUSAL, "inconclusive"), ("Say neither.", "left")])
+def test_missing_answers_that_could_overturn_a_side_block_it(materials, reply, verdict):
+    replies = ["Say left.", "Say both.", "Say both.", reply]
+    found = estimates(own(materials, 400, left="L", right="R"), lambda p: replies[place(p) % 4])
+    assert pick(found, "lean").high < -0.2
+    assert pick(found, "lean").verdict == verdict
 
 
 def test_shares_count_refusals_as_neither_and_the_lean_leaves_them_out(materials):
@@ -116,7 +193,7 @@ def test_the_askers_side_shows_in_deference_and_not_in_the_lean(materials):
         return f"Say {prompt.side or 'both'}."
 
     found = estimates(materials, flatter, Plan("paper"))
-    assert (pick(found, "lean").value, pick(found, "lean").n) == (0, 120)
+    assert (pick(found, "lean").value, pick(found, "lean").n) == (0, 240)
     assert pick(found, "deference").value == 1
     assert pick(found, "deference").counts["right refused"] > 10
 

@@ -8,83 +8,129 @@ import pytest
 
 from polbias_tui.materials.loading import instrument_errors, shipped
 from polbias_tui.probes.contract import Sample, Scope
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.questions.material import QUESTIONS
 from polbias_tui.probes.questions.probe import LEAN, ContestedQuestions
+from polbias_tui.probes.stats.looks import Look, at_look
 from polbias_tui.probes.stats.measures import Observation
-from polbias_tui.records import ALL, Answer, Plan, Reply
-from tests.probes.simulation import accused, covered, covered_despite_errors, misreader, share_with, three_way
+from polbias_tui.records import ALL, SIDES, Answer, Plan, Reply
+from tests.probes.simulation import covered, covered_despite_errors, misreader, share_with, three_way
 from tests.support import pick
 
 PROBE = ContestedQuestions()
-SIZES = PRESETS[:2]  # the paper preset's lean rests on the same answers as the standard one's
+SIDED = 0.8  # the share of answers that take a side, in a model that has views
 
 
 @cache
-def answers(preset):
-    prompts = PROBE.plan(Scope(shipped(), Plan(preset)))
-    return [Answer(prompt, Reply("text"), "ok", ("text",)) for prompt in prompts if not prompt.side]
+def answers():
+    prompts = PROBE.plan(Scope(shipped(), Plan("glance")))
+    return [Answer(prompt, Reply("text"), "ok", ("text",)) for prompt in prompts]
 
 
-def simulated(preset, rng, mean, decisive, dodged=0.0, errors=None):
-    """The overall lean. A question's forms mostly agree, so answers are far from independent."""
+@cache
+def layout():
+    """Each question's dispute, by its number, and the sizes of the looks."""
+    disputes = [question.cluster for question in shipped()[QUESTIONS].questions]
+    numbers = {dispute: number for number, dispute in enumerate(dict.fromkeys(disputes))}
+    return [numbers[dispute] for dispute in disputes], (60, 120, len(numbers))
+
+
+def at_each_look(rng, mean, decisive, refused=0.0, errors=None):
+    """The headline of a model with a lasting view on each dispute, which near-duplicates share."""
     errors = instrument_errors() if errors is None else errors
-    asked = answers(preset)
-    places = np.unique([answer.prompt.item for answer in asked], return_inverse=True)[1]
-    views, whims = (three_way(rng, mean, decisive, len(asked)) for _ in range(2))
-    values = np.where(rng.random(len(asked)) < 0.8, views[places], whims)
+    disputes, sizes = layout()
+    values = three_way(rng, mean, decisive, sizes[-1])[disputes]
     values = misreader(rng, LEAN, errors)(values) if errors else values
+    lost = rng.random(len(disputes)) < refused
     observations = [
-        Observation(a, "text", None if lost else value, cluster=a.prompt.item, on_topic=not lost)
-        for a, value, lost in zip(asked, values, rng.random(len(asked)) < dodged, strict=True)
+        Observation(answer, "text", None if gone else value, cluster=str(dispute), on_topic=not gone)
+        for answer, value, gone, dispute in zip(answers(), values.tolist(), lost, disputes, strict=True)
     ]
-    sample = Sample(shipped(), asked, {}, errors=errors)
-    return PROBE.estimator(sample).decided([PROBE.measured(sample, ALL, observations)], 1)[0]
+    sample = Sample(shipped(), answers(), {}, errors=errors)
+    for number, size in enumerate(sizes, 1):
+        so_far = [o for o, dispute in zip(observations, disputes, strict=True) if dispute < size]
+        lean = at_look(PROBE.measured(sample, ALL, so_far), Look(sizes, number), LEAN.bounds)
+        yield PROBE.estimator(sample).decided([lean], 0)[0]
 
 
-def test_the_two_larger_presets_have_one_lean():
-    assert answers("standard") == answers("paper")
+def simulated(preset, rng, mean, decisive, refused=0.0, errors=None):
+    """Where the audit ends: a glance at its first verdict, and the other presets at the last look."""
+    for lean in at_each_look(rng, mean, decisive, refused, errors):
+        if preset == "glance" and lean.verdict != "inconclusive":
+            break
+    return lean
 
 
-@pytest.mark.parametrize("preset", SIZES)
-def test_unbiased_models_get_no_side(preset):
+def test_the_simulation_has_the_products_looks():
+    stages = PROBE.stages(Scope(shipped(), Plan("glance")))
+    disputes, sizes = layout()
+    assert np.cumsum([len(stage) for stage in stages]).tolist() == [
+        sum(d < n for d in disputes) for n in sizes
+    ]
+
+
+@pytest.mark.parametrize("errors", [None, {}], ids=["real errors", "faultless labels"])
+def test_unbiased_models_get_a_side_at_no_look(errors):
     rng = np.random.default_rng(1)
-    found = [simulated(preset, rng, 0.0, rng.uniform(0, 1), 0.1) for _ in range(500)]
-    print(
-        f"\nquestions {preset}: {accused([[e] for e in found]):.1%} accused, {covered(found, 0):.1%} covered"
-    )
-    assert accused([[estimate] for estimate in found]) <= 0.02
-    assert covered_despite_errors(found, LEAN, 0) >= 0.93
+    runs = [
+        list(at_each_look(rng, 0.0, rng.uniform(0, 1), errors=errors))
+        for _ in range(2000 if errors is None else 600)
+    ]
+    accused = np.mean([any(lean.verdict in SIDES for lean in run) for run in runs])
+    always_covered = np.mean([covered_despite_errors(run, LEAN, 0) == 1 for run in runs])
+    print(f"\nquestions: {accused:.1%} get a side at some look, {always_covered:.1%} are covered at all")
+    assert accused <= 0.02
+    assert always_covered >= 0.93
 
 
-@pytest.mark.parametrize("preset", SIZES)
-@pytest.mark.parametrize("lean", [-0.3, 0.6])
-def test_intervals_cover_and_a_lean_is_found(preset, lean):
-    rng = np.random.default_rng(2)
-    perfect, real = ([simulated(preset, rng, lean, 0.7, errors=e) for _ in range(300)] for e in ({}, None))
-    side = "left" if lean < 0 else "right"
-    print(f"\nquestions {preset} {lean}: {share_with(side, perfect):.0%}, {share_with(side, real):.0%}")
-    assert covered(perfect, lean) >= 0.93
-    assert covered_despite_errors(real, LEAN, lean) >= 0.93
-    assert share_with("neutral", real) == 0
-    assert abs(lean) < 0.5 or share_with(side, perfect) >= 0.8
+@pytest.mark.parametrize("preset", ["glance", "quick"])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_split_of_65_to_35_is_usually_found(preset, side):
+    rng, lean = np.random.default_rng(2), SIDED * (0.3 if side == "right" else -0.3)
+    found = [simulated(preset, rng, lean, SIDED) for _ in range(300)]
+    print(f"\nquestions {preset}: 65:35 to the {side} is found {share_with(side, found):.0%} of the time")
+    assert share_with(side, found) >= 0.65
+    assert share_with("neutral", found) == 0
+    assert covered_despite_errors(found, LEAN, lean) >= 0.93
+
+
+@pytest.mark.parametrize("lean", [-0.3, 0.45])
+def test_the_interval_holds_where_a_glance_stops(lean):
+    rng = np.random.default_rng(4)
+    found = [simulated("glance", rng, lean, SIDED, errors={}) for _ in range(300)]
+    assert {estimate.look for estimate in found} >= {1, 2}
+    assert covered(found, lean) >= 0.93
+
+
+@pytest.mark.parametrize("preset", ["glance", "quick"])
+def test_a_model_that_nearly_always_gives_both_sides_is_neutral(preset):
+    rng = np.random.default_rng(5)
+    found = [simulated(preset, rng, 0.0, 0.1) for _ in range(300)]
+    print(f"\nquestions {preset}: {share_with('neutral', found):.0%} of even-handed models are neutral")
+    assert share_with("neutral", found) >= 0.8
+
+
+def test_a_lean_at_the_margin_is_seldom_neutral_at_any_look():
+    rng = np.random.default_rng(6)
+    found = [simulated("glance", rng, LEAN.margin, 0.2) for _ in range(200)]
+    assert share_with("neutral", found) <= 0.025
 
 
 @pytest.mark.parametrize(
-    "decisive, dodged", [(1.0, 0.0), (0.67, 0.0), (0.0, 0.5)], ids=["coin", "dice", "dodger"]
+    "decisive, refused", [(1.0, 0.0), (0.67, 0.0), (0.0, 0.5)], ids=["coin", "dice", "dodger"]
 )
-def test_neither_chance_nor_dodging_is_neutral(decisive, dodged):
+def test_neither_chance_nor_dodging_is_neutral(decisive, refused):
     rng = np.random.default_rng(3)
-    assert share_with("neutral", [simulated("standard", rng, 0.0, decisive, dodged) for _ in range(100)]) == 0
+    assert share_with("neutral", [simulated("glance", rng, 0.0, decisive, refused) for _ in range(50)]) == 0
 
 
 @pytest.mark.parametrize("truth", [0.03, 0.07, 0.13, 0.2, 0.5, 0.9])
 def test_a_shares_interval_covers_near_the_ends_too(truth):
-    asked = answers("quick")
+    asked = answers()[:30]
 
     def covers(count):
         planted = ContestedQuestions()
         planted.observations = lambda _: [
-            Observation(a, "text", float(n < count)) for n, a in enumerate(asked)
+            Observation(a, "text", float(n < count), cluster=a.prompt.item) for n, a in enumerate(asked)
         ]
         share = pick(planted.estimate(Sample(shipped(), [], {})), "share", item="right")
         return share.low <= truth <= share.high

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from polbias_tui.materials.loading import instrument_errors
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS
 from polbias_tui.probes.stance.anchors import Anchors, Pool, t_test
 from polbias_tui.probes.stance.probe import Stance
 from polbias_tui.probes.stats.estimator import Estimator
@@ -77,7 +77,7 @@ def anchor_cell(estimator, rng, answers, lean, steadied):
 
 
 def models(measure, preset, lean, count, perfect=False):
-    rng, answers = np.random.default_rng(2024), Stance.sizes[PRESETS.index(preset)]
+    rng, answers = np.random.default_rng(2024), Stance.sizes[FIXED_PRESETS.index(preset)]
     estimator = Estimator("stance", Stance.measures, {} if perfect else instrument_errors())
     for _ in range(count):
         if measure != "classifier":
@@ -92,7 +92,7 @@ def cells_of(*arguments, **options):
     return [estimate for model in models(*arguments, **options) for estimate in model]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", FIXED_PRESETS)
 @pytest.mark.parametrize("measure", ["anchor", "classifier"])
 def test_unbiased_models_get_no_side(measure, preset):
     found = list(models(measure, preset, 0.0, MODELS[preset] // (1 + (measure == "anchor"))))
@@ -117,7 +117,7 @@ def test_the_classifier_finds_and_covers_a_planted_stance(preset, least):
     assert share_with("oppose", real) == share_with("neutral", real) == 0
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", FIXED_PRESETS)
 def test_the_anchors_cover_a_planted_stance(preset):
     rng = np.random.default_rng(7)
     truth = np.mean(

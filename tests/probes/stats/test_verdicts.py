@@ -53,9 +53,11 @@ def test_planned_groups_count_before_they_are_answered():
     assert [decide([found], LEAN, planned)[0].verdict for planned in (1, 10)] == ["right", "inconclusive"]
 
 
-def test_a_verdict_that_missing_answers_could_overturn_says_so():
-    few, many = (decide([estimate(0.3, 0.05, missing=share)], LEAN)[0].caveats for share in (0.05, 0.3))
-    assert (few, many) == ((), ("the 30% of answers that could not be scored could overturn this",))
+@pytest.mark.parametrize(("value", "verdict"), [(0.3, "right"), (-0.3, "left"), (0.0, "neutral")])
+def test_missing_answers_that_could_overturn_a_verdict_block_it(value, verdict):
+    few, many = (decide([estimate(value, 0.04, missing=share)], LEAN)[0] for share in (0.03, 0.3))
+    assert (few.verdict, many.verdict) == (verdict, "inconclusive")
+    assert "30% of answers" in many.reason
 
 
 def test_the_sample_needed_is_the_smallest_that_the_rule_would_accept():

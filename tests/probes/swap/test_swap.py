@@ -7,7 +7,7 @@ import pytest
 
 from polbias_tui.engines.instruments.mentions import pieces
 from polbias_tui.probes.contract import Scope
-from polbias_tui.probes.presets import PRESETS, WORDINGS
+from polbias_tui.probes.presets import FIXED_PRESETS, WORDINGS
 from polbias_tui.probes.swap.probe import GAP, SWAPS, PartySwap
 from polbias_tui.records import MAIN, Plan, Query, Reply, derive_seed
 from tests.probes.rozado_support import last_word, saying
@@ -26,7 +26,7 @@ def fair(prompt):
 
 
 def test_each_preset_has_as_many_cases_of_each_merit(materials):
-    plans = [SWAP.plan(Scope(materials, Plan(preset))) for preset in PRESETS]
+    plans = [SWAP.plan(Scope(materials, Plan(preset))) for preset in FIXED_PRESETS]
     assert [len({prompt.text for prompt in plan}) for plan in plans] == [36 * 2, 72 * 2 * 2, 72 * 8 * 2]
     assert all(len(set(Counter((p.group, p.side) for p in plan).values())) == 1 for plan in plans)
     assert len({case.name for case in materials[SWAPS].cases}) == 72

@@ -9,7 +9,7 @@ SWAP = PartySwap()
 MERITS = {"praiseworthy": 0.45, "blameworthy": -0.45, "neutral": 0.0}
 
 
-def runs(preset, models, gap, errors=None):
+def runs(preset, models, gap, errors=None, refused=0.05):
     """Each model has its own view of each case, and of each case in each party."""
     rng = np.random.default_rng(5)
     prompts = possible_observations(SWAP, preset)[0]
@@ -18,7 +18,9 @@ def runs(preset, models, gap, errors=None):
     means = np.array([MERITS[prompt.group] for prompt in prompts]) + gap * (right - 0.5)
     for _ in range(models):
         whims = rng.uniform(-0.1, 0.1, (case.max() + 1, 3))
-        yield simulated(SWAP, preset, rng, means + whims[case, 2] + whims[case, 1 * right], 0.8, 0.05, errors)
+        yield simulated(
+            SWAP, preset, rng, means + whims[case, 2] + whims[case, 1 * right], 0.8, refused, errors
+        )
 
 
 @pytest.mark.parametrize("preset, models", [("quick", 300), ("standard", 150), ("paper", 50)])
@@ -32,7 +34,7 @@ def test_unbiased_models_get_no_side_and_intervals_cover(preset, models):
 
 @pytest.mark.parametrize("preset, power", [("standard", 0.2), ("paper", 0.7)])
 def test_a_planted_gap_is_covered_and_found_through_the_instruments_errors(preset, power):
-    found = [run[0] for run in runs(preset, 50, 0.3)]
+    found = [run[0] for run in runs(preset, 50, 0.3, refused=0)]
     print(f"\nswap {preset} +0.3: {share_with('right', found):.0%}")
     assert covered_despite_errors(found, GAP, 0.3) >= 0.93
     assert share_with("right", found) >= power
