@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from polbias_tui.errors import PolbiasError
+from polbias_tui.prose import listed
 from polbias_tui.store.importers import delimited, files, workbooks
 from polbias_tui.store.importers.documents import json_lines, json_records
 
@@ -16,6 +17,7 @@ Required = Sequence[Collection[str]]
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 HEADER_ROWS = 50  # how far down the header may stand
+_MOST_LISTED = 30  # columns
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
@@ -43,8 +45,8 @@ def read_table(
     """Each row that is not empty, numbered as a spreadsheet shows it, with snake_case keys.
 
     The header is the first row with a name from each set of `required`. Cells of CSV, TSV and xlsx
-    files are strings, and JSON keeps its types. `notice` is told of sheets that were left out, and of a
-    cell that may have taken in rows.
+    files are strings, and JSON keeps its types. `notice` is told of sheets and of columns without a
+    heading that were left out, and of a cell that may have taken in rows.
     """
     refuse_other_spreadsheets(path)
     suffix = files.suffix(path)
@@ -129,7 +131,7 @@ def several_sheets(path: Path, titles: Iterable[str]) -> PolbiasError:
 
 
 def _below_header(
-    rows: Iterable[Sequence[str]], required: Required, place: object, *, separated: bool
+    rows: Iterable[Sequence[str]], required: Required, place: Path, notice: files.Notice, *, separated: bool
 ) -> Iterator[Row]:
     """In `separated` text, a cell beyond the header shows that the row was split in the wrong places."""
     numbered = enumerate(rows, 1)
@@ -140,15 +142,27 @@ def _below_header(
     if repeated := next((name for name in chain(*required) if plain_names.count(name) > 1), None):
         raise PolbiasError(f"{place} has two columns called {repeated}. Rename or delete one.")
     names: Sequence[str] = distinct_columns(header)
+    unnamed: set[int] = set()  # the numbers of the filled columns that have no name
     for number, cells in numbered:
         if separated and any(cell.strip() for cell in cells[len(names) :]):
             raise too_many_cells(place, number)
-        row = {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name}
+        named_cells = list(zip_longest(names, cells, fillvalue=""))
+        row = {name: cell for name, cell in named_cells if name}
+        unnamed.update(n for n, (name, cell) in enumerate(named_cells, 1) if not name and cell.strip())
         # Files that were joined end to end repeat their header.
         beneath = zip_longest(plain_names, cells, fillvalue="")
         repeats_header = all(name == snake_case(cell[:200]) for name, cell in beneath if name)
         if any(cell.strip() for cell in row.values()) and not repeats_header:
             yield number, row
+    if unnamed:
+        numbers = [str(number) for number in sorted(unnamed)]
+        if len(numbers) > _MOST_LISTED:
+            numbers[_MOST_LISTED:] = [f"{len(numbers) - _MOST_LISTED:,} more"]
+        columns = "columns" if len(unnamed) > 1 else "column"
+        notice(
+            f"{place.name}: left out {columns} {listed(numbers)}, counting from the left. "
+            "A column is read only if its heading has a letter or a digit."
+        )
 
 
 def _delimited(lines: Iterator[str], required: Required, path: Path, notice: files.Notice) -> Iterator[Row]:
@@ -158,13 +172,13 @@ def _delimited(lines: Iterator[str], required: Required, path: Path, notice: fil
         readings = (delimited.split_head(head, mark)[:5] for mark in delimited.SEPARATORS)
         raise missing(chain(*readings), required, path)
     rows = delimited.split_rows(chain(head, lines), separator, path, notice)
-    yield from _below_header(rows, required, path, separated=True)
+    yield from _below_header(rows, required, path, notice, separated=True)
 
 
 def _workbook(path: Path, required: Required, advance: files.Advance, notice: files.Notice) -> Iterator[Row]:
     with workbooks.open_workbook(path) as sheets:
         sheet = _only_sheet(sheets, required, path, notice)
-        for number, row in _below_header(sheet.rows(), required, path, separated=False):
+        for number, row in _below_header(sheet.rows(), required, path, notice, separated=False):
             advance(min(number / sheet.stated_height, 1))
             yield number, row
 

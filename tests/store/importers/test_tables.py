@@ -201,3 +201,21 @@ def test_a_codebook_is_left_out_and_named(tmp_path, title, notes):
     notices = []
     assert [row["party"] for _, row in read_table(path, [{"text"}], notice=notices.append)] == ["A"]
     assert notices == [f"a.xlsx: read the sheet 'speeches', and left out '{title}'."]
+
+
+@pytest.mark.parametrize(
+    ("rows", "named"),
+    [
+        ([["full_name", "", "side"], ["A", "a note", "left"]], "column 2,"),
+        (
+            [["", "full_name", "side", " ", "#"], ["", "A", "left", "x", ""], ["0", "B", "left", "", "y"]],
+            "columns 1, 4 and 5,",
+        ),
+        ([["full_name", "", "side", ""], ["A", " ", "left", ""]], None),
+    ],
+)
+def test_a_filled_column_without_a_heading_is_named(tmp_path, rows, named):
+    for path in (write_csv(tmp_path / "t.csv", rows), workbook(tmp_path / "t.xlsx", People=rows)):
+        notices = []
+        assert len(list(read_table(path, REQUIRED, notice=notices.append))) == len(rows) - 1
+        assert [named in notice for notice in notices] == ([True] if named else [])
