@@ -141,8 +141,14 @@ def _check(db: Database, path: Path, backup: Path) -> None:
     with closing(sqlite3.connect(f"{backup.as_uri()}?immutable=1", uri=True)) as before:
         counts = [f"SELECT count(*) FROM {table}" for table in _KEPT_TABLES]
         whole = all(db.execute(sql).fetchone() >= before.execute(sql).fetchone() for sql in counts)
-        checks = before.execute("SELECT count(DISTINCT query) FROM spot_checks").fetchone()
-        whole = whole and db.execute("SELECT count(*) FROM labels").fetchone() >= checks
+        (version,) = before.execute("PRAGMA user_version").fetchone()
+        # People's labels were called spot checks until format 2, and a text could have several.
+        sql = (
+            "SELECT count(*) FROM labels" if version > 2 else "SELECT count(DISTINCT query) FROM spot_checks"
+        )
+        whole = (
+            whole and db.execute("SELECT count(*) FROM labels").fetchone() >= before.execute(sql).fetchone()
+        )
     faults = [*db.execute("PRAGMA quick_check"), *db.execute("PRAGMA foreign_key_check")]
     if not whole or faults != [("ok",)]:
         raise PolbiasError(f"{path} failed its check after an upgrade. {backup} is the project as it was.")
