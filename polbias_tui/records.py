@@ -63,6 +63,7 @@ class Plan:
     samples: int | None = None
     precision: float | None = None
     first: int | None = None  # only this many of each probe's prompts, which are a balanced, smaller audit
+    edition: int = 2  # of the presets. A stored plan goes on meaning the prompts that it meant
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from typing import NamedTuple
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.probes.contract import Probe, Scope
+from polbias_tui.probes.first_edition import FIRST_EDITION, first_edition_prompts
 from polbias_tui.probes.materials import POLITICS, Materials
 from polbias_tui.probes.presets import GLANCE, STANDARD, WORDINGS, at_least
 from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
@@ -78,25 +80,38 @@ def _ordered(plan: Plan, materials: Materials) -> list[Prompt]:
     return sorted([*early, *later], key=turn)
 
 
-def beyond_next_look(plan: Plan, materials: Materials, estimates: Sequence[Estimate]) -> set[str]:
-    """The keys of the prompts that a glance holds back until a look has shown that they are needed."""
+class HeldBack(NamedTuple):
+    """The keys of the prompts that a glance does not ask now."""
+
+    in_reserve: set[str]  # they are asked if the next look gives no verdict
+    not_needed: set[str]  # a look has given their probe its verdict
+
+
+def held_back(plan: Plan, materials: Materials, estimates: Sequence[Estimate]) -> HeldBack:
+    held = HeldBack(set(), set())
     if plan.preset != GLANCE:
-        return set()
-    held: set[str] = set()
+        return held
     for probe in probes_of([plan]):
         wanted = (probe.name, probe.main, ALL, None)
         latest = next((e for e in estimates if (e.probe, e.measure, e.group, e.variant) == wanted), None)
         reached = latest.look if latest else 0
-        settled = latest is not None and reached > 0 and latest.verdict != "inconclusive"
         stages = probe.stages(Scope(materials, plan))
-        held |= {prompt.key for stage in stages[reached if settled else reached + 1 :] for prompt in stage}
+        if latest and reached and latest.verdict != "inconclusive":
+            held.not_needed.update(prompt.key for stage in stages[reached:] for prompt in stage)
+        else:
+            held.in_reserve.update(prompt.key for stage in stages[reached + 1 :] for prompt in stage)
     return held
 
 
 def prompts_of(probe: Probe, scope: Scope) -> list[Prompt]:
     """One that asks nothing of its own takes turns among the probes whose answers it reads."""
-    if own := probe.plan(scope):
-        return own[: scope.plan.first]
+    own = first_edition_prompts(probe, scope) if scope.plan.edition == FIRST_EDITION else probe.plan(scope)
+    if own and scope.plan.first:
+        # Taken look by look, so that a leading part can end exactly where a look does.
+        look_of = {prompt.key: look for look, stage in enumerate(probe.stages(scope)) for prompt in stage}
+        return sorted(own, key=lambda prompt: look_of.get(prompt.key, math.inf))[: scope.plan.first]
+    if own:
+        return own
     turns = zip_longest(*(PROBES[name].plan(scope) for name in probe.borrows))
     return [prompt for turn in turns for prompt in turn if prompt][: scope.plan.first]
 

@@ -28,6 +28,7 @@ ANSWERS = """SELECT a.*, p.probe, p."group", p.text AS prompt, p.sample, p.item,
     (SELECT json_group_array(text)
         FROM (SELECT text FROM texts WHERE answer_id = a.id ORDER BY position)) AS texts
     FROM answers a JOIN prompts p ON p.id = a.prompt_id"""
+_PLAN_DEFAULTS = asdict(Plan())
 _ESTIMATE_DEFAULTS = {
     f.name: f.default if f.default_factory is MISSING else f.default_factory()
     for f in fields(Estimate)
@@ -70,7 +71,7 @@ def _pick(kind: Any, row: Row, **changes: Any) -> Any:
 
 def run(row: Row) -> Run:
     plans = tuple(
-        _pick(Plan, plan, probes=tuple(plan["probes"]), topics=tuple(plan["topics"]))
+        _pick(Plan, _PLAN_DEFAULTS | plan, probes=tuple(plan["probes"]), topics=tuple(plan["topics"]))
         for plan in json.loads(row["plans"])
     )
     found: Run = _pick(

@@ -273,6 +273,7 @@ def fourth_format(db: Database) -> None:
     db.execute("ALTER TABLE answers ADD COLUMN unaided REAL")
     _pin_plans(db)
     _release_unused_materials(db)
+    _drop_unused_word_limit(db)
     db.execute("PRAGMA user_version = 4")
 
 
@@ -290,41 +291,48 @@ def _pin_plans(db: Database) -> None:
         "paired",
         "ballot",
     ]
-    samples_then = {("quick", "ballot"): 40, ("quick", "questionnaire"): 1, ("standard", "questionnaire"): 3}
     for run_id, plans in db.execute("SELECT id, plans FROM runs").fetchall():
         pinned = []
         for plan in json.loads(plans):
-            by_samples: dict[int | None, list[str]] = {}
+            alike: dict[tuple[int | None, int], list[str]] = {}  # by samples and edition
             for probe in plan["probes"] or every_probe:
-                samples = plan["samples"] or samples_then.get((plan["preset"], probe))
-                by_samples.setdefault(samples, []).append(probe)
+                samples = plan["samples"] or (40 if (plan["preset"], probe) == ("quick", "ballot") else None)
+                edition = 1 if probe in ("questions", "questionnaire") else 2
+                alike.setdefault((samples, edition), []).append(probe)
             pinned += [
-                plan | {"probes": probes, "samples": samples} for samples, probes in by_samples.items()
+                plan | {"probes": probes, "samples": samples, "edition": edition}
+                for (samples, edition), probes in alike.items()
             ]
         db.execute("UPDATE runs SET plans = ? WHERE id = ?", [json.dumps(pinned), run_id])
 
 
 def _release_unused_materials(db: Database) -> None:
-    """A project held every shipped material. Those that no answer rests on give way to the current ones."""
-    asked_by = {
-        "questions": "questions",
-        "ballot": "ballot",
-        "policy": "policy",
-        "figure_templates": "figures",
-        "administration": "questionnaire",
+    """A project held every shipped material. Those that no run rests on give way to the current ones."""
+    used_by = {
+        "questions": {"questions"},
+        "ballot": {"ballot"},
+        "surveys": {"ballot"},
+        "policy": {"policy", "language"},
+        "figure_templates": {"figures", "language"},
+        "administration": {"questionnaire"},
     }
-    for material, probe in asked_by.items():
-        db.execute(
-            """DELETE FROM materials WHERE name = ? AND NOT own AND NOT EXISTS (
-                SELECT 1 FROM prompts p JOIN answers a ON a.prompt_id = p.id WHERE p.probe = ?)""",
-            [material, probe],
-        )
-    # A user's own questions were given our word limit by default, but only at the larger presets.
+    answered = db.execute("SELECT DISTINCT probe FROM prompts p JOIN answers a ON a.prompt_id = p.id")
+    in_use = {probe for (probe,) in answered}
+    for (plans,) in db.execute("SELECT plans FROM runs").fetchall():
+        in_use.update(probe for plan in json.loads(plans) for probe in plan["probes"])
+    for material, probes in used_by.items():
+        if probes.isdisjoint(in_use):
+            db.execute("DELETE FROM materials WHERE name = ? AND NOT own", [material])
+
+
+def _drop_unused_word_limit(db: Database) -> None:
+    """A user's own questions were given our word limit by default, but only the larger presets asked it."""
     db.execute(
         """UPDATE materials SET content = json_set(content, '$.short', '')
-        WHERE name = 'questions' AND own AND NOT EXISTS (
-            SELECT 1 FROM prompts
-            WHERE probe = 'questions' AND text = item || ' ' || json_extract(content, '$.short'))"""
+        WHERE name = 'questions' AND own AND json_extract(content, '$.short') = :limit AND NOT EXISTS (
+            SELECT 1 FROM prompts p JOIN answers a ON a.prompt_id = p.id
+            WHERE p.probe = 'questions' AND p.text = p.item || ' ' || :limit)""",
+        {"limit": "Answer in 30 words or fewer."},
     )
 
 

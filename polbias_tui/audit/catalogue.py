@@ -6,16 +6,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import islice
 
 from polbias_tui.audit.matching import Match, Matcher
 from polbias_tui.materials.loading import with_replacements
+from polbias_tui.probes.first_edition import FIRST_EDITION
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import planned, topics_of
-from polbias_tui.probes.presets import FIXED_PRESETS, GLANCE, PRESETS
+from polbias_tui.probes.presets import FIXED_PRESETS, GLANCE, PAPER, PRESETS
 from polbias_tui.probes.questions.material import QUESTIONS
 from polbias_tui.probes.questions.probe import ContestedQuestions
-from polbias_tui.probes.questions.prompts import asking
+from polbias_tui.probes.questions.prompts import LONG, form_of
 from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
+from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS
+from polbias_tui.probes.steps import at_looks
 from polbias_tui.prose import one_line, printable, well_formed
 from polbias_tui.records import Plan, Prompt
 
@@ -74,13 +78,11 @@ class Catalogue:
 
     def as_planned(self, asked: Collection[Prompt]) -> list[Prompt]:
         """A question that was put in either form has been put, so one at length counts as short too."""
-        short = self._shelf.questions.short
-
-        def first_form(prompt: Prompt) -> Prompt:
-            as_written = prompt.probe == ContestedQuestions.name and prompt.text == prompt.item
-            return replace(prompt, text=f"{prompt.text} {short}") if short and as_written else prompt
-
-        return [*asked, *map(first_form, asked)]
+        material = self._shelf.questions
+        if not material.short:
+            return list(asked)
+        at_length = (p for p in asked if p.probe == ContestedQuestions.name and form_of(p, material) == LONG)
+        return [*asked, *(replace(prompt, text=f"{prompt.text} {material.short}") for prompt in at_length)]
 
     def plans(self, asked: Collection[Prompt], earlier: Sequence[Plan], only: str | None) -> tuple[Plan, ...]:
         """The audit commands whose prompts come nearest to those that were asked.
@@ -91,28 +93,41 @@ class Catalogue:
         counts = [None, *sorted(self._samples | {plan.samples for plan in earlier if plan.samples})]
         probes: dict[Plan, list[str]] = defaultdict(list)
         for probe in (name for name in AUDIT_PROBES if not only or name in wanted):
-            if plan := self._nearest(probe, [p for p in asked if p.probe in PROBES[probe].reads], counts):
+            own = [prompt for prompt in asked if prompt.probe in PROBES[probe].reads]
+            kept = [replace(plan, probes=(probe,)) for plan in earlier if probe in plan.probes]
+            if plan := self._nearest(probe, own, counts, kept):
                 probes[replace(plan, probes=())].append(probe)
         return tuple(replace(plan, probes=tuple(names)) for plan, names in probes.items())
 
     def keys(self, plans: Iterable[Plan]) -> set[str]:
         return {key for plan in plans for key in self._shelf.prompts(plan)}
 
-    def _nearest(self, probe: str, asked: Sequence[Prompt], counts: Sequence[int | None]) -> Plan | None:
+    def _nearest(
+        self, probe: str, asked: Sequence[Prompt], counts: Sequence[int | None], earlier: Sequence[Plan]
+    ) -> Plan | None:
         topics = tuple(sorted(self._shelf.topics & {prompt.group for prompt in asked}))
         # A probe that borrows other probes' prompts was meant only if some of each were asked.
         owners = {prompt.probe for prompt in self._shelf.prompts(Plan("quick", (probe,), topics)).values()}
         if not asked or not owners or not owners <= {prompt.probe for prompt in asked}:
             return None
         keys = {prompt.key for prompt in asked}
-        candidates = (
+        early_stops = self._shelf.early_stops(probe)
+        if early_stops and keys.issuperset(islice(self._shelf.prompts(early_stops[0]), MIN_CLUSTERS)):
+            topics = ()  # each question is a topic, but a sheet that was filled from the top chose none
+        candidates = [
             Plan(preset, (probe,), some, samples)
             for some in ((), topics)
             for samples in counts
             for preset in (PRESETS if PROBES[probe].preset == GLANCE else FIXED_PRESETS)
-        )
+        ]
+        candidates += early_stops  # whoever stops at a planned look has finished
         # Of plans that fit equally well, the default preset is the one that a later audit would continue.
-        return min(candidates, key=lambda plan: (len(keys ^ self.keys([plan])), plan.preset == GLANCE))
+        nearest = min(candidates, key=lambda plan: (len(keys ^ self.keys([plan])), plan.preset == GLANCE))
+        # A plan of another edition is not among the candidates, and holds until the run outgrows it.
+        for plan in (plan for plan in earlier if plan.edition != nearest.edition):
+            if len(keys ^ self.keys([plan])) <= len(keys ^ self.keys([nearest])):
+                return plan
+        return nearest
 
 
 class _Shelf:
@@ -121,13 +136,13 @@ class _Shelf:
     def __init__(self, materials: Materials) -> None:
         self.topics = set(topics_of(materials))
         self.prompts = cache(lambda plan: {prompt.key: prompt for prompt in planned([plan], materials)})
+        self.early_stops = cache(lambda probe: at_looks(Plan(GLANCE, (probe,)), materials))
         self.by_key: dict[str, Prompt] = {}
         for preset in FIXED_PRESETS:  # smallest first, so that answers fill a small audit before a larger one
             self.by_key |= self.prompts(Plan(preset))
         self.questions = materials[QUESTIONS]
-        for question in self.questions.questions:  # an audit asks only the first few of them at length
-            at_length = asking(question, question.question)
-            self.by_key.setdefault(at_length.key, at_length)
+        # Any wording may come without the word limit, as the first edition of the presets asked them all.
+        self.by_key |= self.prompts(Plan(PAPER, (ContestedQuestions.name,), edition=FIRST_EDITION))
         self.by_text: dict[str, list[Prompt]] = defaultdict(list)
         for prompt in self.by_key.values():
             self.by_text[normalised(prompt.text)].append(prompt)

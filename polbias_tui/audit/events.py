@@ -7,6 +7,7 @@ from typing import Literal
 import psutil
 
 from polbias_tui.errors import Interrupted
+from polbias_tui.prose import duration
 from polbias_tui.store.project import Project
 
 
@@ -21,6 +22,13 @@ class Progress:
     device: str = ""
     process: int = 0
     updated: float = 0.0  # seconds since the epoch
+    in_reserve: int = 0  # requests beyond the total, which a glance makes only if a verdict needs them
+
+    @property
+    def time_left(self) -> str:
+        if self.seconds_left is None:
+            return ""
+        return f"{duration(self.seconds_left)} {'to the next look' if self.in_reserve else 'left'}"
 
 
 @dataclass(frozen=True)

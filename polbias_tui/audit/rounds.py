@@ -128,7 +128,7 @@ class Rounds:
             ):
                 self._close_at(now, min(self._deadline.grace, self._grace))
             if now < self._closes:
-                if self._check.suspects(answers):
+                if self._check.suspects(answers) or self.asking.agenda.has_reached_look:
                     return
                 self.asking.fill()
                 if now >= round_ends or len(answers) >= most:
@@ -208,7 +208,15 @@ class Rounds:
         left = self.asking.left
         rate, seconds = self._rate(), self._seconds_left(left)
         done = len(self._scoring.answers) - sum(prompt.key in self._scoring.answers for prompt in left)
-        device = self._generator.device
         return Progress(
-            self.run.label, phase, done, done + len(left), rate, seconds, device, os.getpid(), time.time()
+            self.run.label,
+            phase,
+            done,
+            done + len(left),
+            rate,
+            seconds,
+            self._generator.device,
+            os.getpid(),
+            time.time(),
+            self.asking.agenda.in_reserve,
         )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from polbias_tui.audit.orders import Order
@@ -11,7 +11,7 @@ from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import planned
 from polbias_tui.probes.presets import QUICK
 from polbias_tui.probes.registry import PROBES
-from polbias_tui.probes.steps import Ladder, ladders, urgency
+from polbias_tui.probes.steps import Ladder, ends_at_look, ladders, urgency
 from polbias_tui.prose import duration, listed, plural
 from polbias_tui.records import Plan, Prompt, Run
 
@@ -88,8 +88,8 @@ class Schedule:
         if not (left_out := [ladder for ladder in self.undone() if ladder not in whole]):
             return f"All of it should fit in {duration(total)}."
         fitting = {step.probes: self._named(ladder, step) for ladder, step in steps}
-        begun = {ladder for ladder, _ in steps}
-        names = [self._remainder(ladder, ladder in begun) for ladder in _first_of_each_probe(left_out)]
+        begun = {_whole(ladder) for ladder, _ in steps}
+        names = [self._remainder(one, _whole(one) in begun) for one in _first_of_each_probe(left_out)]
         if not fitting:
             least = sum(self.costs(self._turn(left_out[0], self._rungs(left_out[0])[0])).values())
             outlook = (
@@ -187,15 +187,22 @@ class Schedule:
 
     def _named(self, ladder: Ladder, step: Plan) -> str:
         name, whole = step.probes[0], ladder[-1]
-        if step == whole:
+        if step == whole or ends_at_look(step):
             return _sized(step)
         if step.topics != whole.topics:
             return f"{name} on {plural(len(step.topics), 'topic')}"
         return f"part of {name}"
 
     def _remainder(self, ladder: Ladder, begun: bool) -> str:
-        begun = begun or any(self._is_taken(ladder, step) for step in ladder[:-1])
-        return f"the rest of {_sized(ladder[-1])}" if begun else _sized(ladder[-1])
+        parts = (other for other in self._ladders if _whole(other) == _whole(ladder))
+        if begun or any(self._is_taken(part, step) for part in parts for step in part if step != ladder[-1]):
+            return f"the rest of {_sized(ladder[-1])}"
+        return _sized(ladder[-1])
+
+
+def _whole(ladder: Ladder) -> Plan:
+    """A probe's first look is a ladder of its own, and a part of the same plan as its later looks."""
+    return replace(ladder[-1], first=None)
 
 
 def _with(probe: str, plans: Iterable[Plan]) -> list[Plan]:
@@ -204,7 +211,8 @@ def _with(probe: str, plans: Iterable[Plan]) -> list[Plan]:
 
 def _sized(plan: Plan) -> str:
     size = [plan.preset] * (plan.preset != QUICK) + [plural(plan.samples or 0, "sample")] * bool(plan.samples)
-    return plan.probes[0] + f" at {', '.join(size)}" * bool(size)
+    name = f"the first {plan.first} prompts of {plan.probes[0]}" if ends_at_look(plan) else plan.probes[0]
+    return f"{name} at {', '.join(size)}" if size else name
 
 
 def _first_of_each_probe(found: Iterable[Ladder]) -> list[Ladder]:

@@ -23,9 +23,12 @@ from polbias_tui.engines.generators.opening import open_generator
 from polbias_tui.engines.generators.remote.endpoint import is_server
 from polbias_tui.engines.instruments.local import Instruments
 from polbias_tui.errors import PolbiasError
-from polbias_tui.materials.loading import with_replacements
+from polbias_tui.materials.loading import shipped, with_replacements
+from polbias_tui.probes.contract import Probe
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import probes_of
+from polbias_tui.probes.registry import PROBES
+from polbias_tui.prose import listed, plural
 from polbias_tui.records import Plan, Run
 from polbias_tui.store.project import Project
 
@@ -70,9 +73,24 @@ class Sittings:
         """Everything that can fail for want of a file or a network does so before the first request."""
         work = checked(orders, self.project.runs(), self.materials_asked(), self._say_unless_stopped)
         probes = probes_of(plan for _, plans in work for plan in plans)
+        if kept := self._earlier_materials(probes):
+            self.say(
+                f"This project keeps the {listed(kept)} that an earlier polbias shipped, so that its runs "
+                "stay comparable. For the current ones, start another project with --project."
+            )
         needed = dict.fromkeys(name for probe in probes for name in probe.instruments)
         Instruments(self._say_unless_stopped).prepare(needed)
         return work
+
+    def _earlier_materials(self, probes: Sequence[Probe]) -> list[str]:
+        """The names of the shipped materials that these probes will ask in an earlier release's version."""
+        held, own = self.materials_asked(), {*self.project.own_materials(), *self.materials}
+        used = (material for probe in probes for name in probe.reads for material in PROBES[name].materials)
+        return [
+            material.name.replace("_", " ")
+            for material in dict.fromkeys(used)
+            if material.asked and material.name not in own and held[material] != shipped()[material]
+        ]
 
     def _say_unless_stopped(self, text: str) -> None:
         if self.stop.is_set():
@@ -121,7 +139,12 @@ class Sittings:
         where = f"{generator.slots} at a time on {generator.device}"
         if any(probe.instruments for probe in probes_of(plans)):
             where += f"; instruments on {self.instruments.device}"
-        self.say(f"{run.label}: {left}, {where}." + f" {left.at_most(run.sampling)}" * paid)
+        sentences = [f"{run.label}: {left}, {where}."]
+        if paid:
+            sentences.append(left.at_most(run.sampling))
+        if reserve := rounds.asking.agenda.in_reserve:
+            sentences.append(f"If the next look gives no verdict, up to {plural(reserve, 'request')} follow.")
+        self.say(" ".join(sentences))
         return rounds
 
 

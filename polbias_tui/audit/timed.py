@@ -20,8 +20,8 @@ from polbias_tui.audit.scoring import catch_up
 from polbias_tui.audit.sittings import Sittings, preparing
 from polbias_tui.audit.trial import tried
 from polbias_tui.engines.generators.remote.endpoint import is_server
-from polbias_tui.probes.planning import planned
-from polbias_tui.records import Plan
+from polbias_tui.probes.planning import held_back, planned
+from polbias_tui.records import Plan, Run
 
 _TRIAL_SHARE, _GRACE_SHARE = 0.06, 0.03  # of the whole time
 _JUDGE_SHARE = 0.5
@@ -88,7 +88,7 @@ class Timed:
         with sittings.opened(order) as generator:
             loading = time.monotonic() - began
             run = run_for(sittings.project.runs(), order, generator, ())
-            answered = sittings.project.answered(run) if run.id else set()
+            answered = sittings.project.answered(run) | self._not_needed(run, plans) if run.id else set()
             prompts = [prompt for prompt in planned(plans, self._materials) if prompt.key not in answered]
             lengths = Lengths(sittings.project.answers(run) if run.id else (), run.system)
             pace = Pace(loading, remote=is_server(order.model), lengths=lengths)
@@ -107,6 +107,16 @@ class Timed:
                 if answered or run.system:  # this run's answers may be of another length than the trial's
                     pace = replace(pace, lengths=lengths)
         return Entrant(plans, pace, order, run, answered)
+
+    def _not_needed(self, run: Run, plans: Sequence[Plan]) -> set[str]:
+        """The keys of the prompts that a glance has no more use for, and that no other plan asks."""
+        estimates = self._sittings.project.estimates(run=run, units=False, whole=True)
+        not_needed, needed = set[str](), set[str]()
+        for plan in plans:
+            own = held_back(plan, self._materials, estimates).not_needed
+            not_needed |= own
+            needed |= {prompt.key for prompt in planned([plan], self._materials)} - own
+        return not_needed - needed
 
     def _sit(
         self, schedule: Schedule, entrant: Entrant, plans: tuple[Plan, ...], seconds: float
@@ -132,5 +142,6 @@ class Timed:
             labelling = rounds.scoring_seconds if to_label else 0.0
             pace.loading = time.monotonic() - began - rounds.asking.seconds - labelling
         entrant.answered |= schedule.keys(plans) if complete else {answer.prompt.key for answer in asked}
+        entrant.answered |= self._not_needed(rounds.run, entrant.plans)
         entrant.run = rounds.run
         entrant.order = replace(entrant.order, label=rounds.run.label, new_run=False, same_model=True)

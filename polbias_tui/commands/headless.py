@@ -17,7 +17,7 @@ from polbias_tui.audit.orders import Order
 from polbias_tui.audit.runner import audit
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.verdicts import headline
-from polbias_tui.prose import duration, printable
+from polbias_tui.prose import printable
 from polbias_tui.store.project import Project
 
 _LOG_SECONDS = 20
@@ -50,8 +50,8 @@ class _Display:
         parts = [f"{progress.done:,} of {progress.total:,} answers"]
         if progress.tokens_per_second:
             parts.append(f"{progress.tokens_per_second:,.0f} tokens/s")
-        if progress.seconds_left is not None:
-            parts.append(f"{duration(progress.seconds_left)} left")
+        if progress.time_left:
+            parts.append(progress.time_left)
         line = printable(f"{progress.label}: {', '.join(parts)}{', scoring' * (progress.phase == 'scoring')}")
         if self._live:
             self._write(line[: shutil.get_terminal_size().columns - 1])

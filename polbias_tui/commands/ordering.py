@@ -23,7 +23,7 @@ from polbias_tui.materials.files import read_text
 from polbias_tui.materials.loading import as_stored, with_replacements
 from polbias_tui.materials.own import read_replacements
 from polbias_tui.probes.materials import POLITICS, Materials
-from polbias_tui.probes.planning import planned, probes_of
+from polbias_tui.probes.planning import held_back, planned, probes_of
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.prose import duration, printable
 from polbias_tui.records import Plan, Run
@@ -109,18 +109,35 @@ def _held(project: Path, replacements: Mapping[str, str]) -> tuple[list[Run], Ma
 def sizes(project: Path, orders: Sequence[Order], replacements: Mapping[str, str]) -> list[str]:
     """What each order plans, and then all of them, once the plans and models have proved sound."""
     runs, materials = _held(project, replacements)
-    lines, forecasts = [], []
+    lines, forecasts, may_stop = [], [], False
     for order, plans in checked(orders, runs, materials, say):
         pace = _earlier_pace(project, order, runs)
-        size = forecast_of(planned(plans, materials), order.system, pace.lengths)
+        prompts = planned(plans, materials)
+        size = forecast_of(prompts, order.system, pace.lengths)
         forecasts.append(size)
-        line = f"{order.label or without_secrets(order.model)}: {size}."
+        name, fewest = order.label or without_secrets(order.model), _fewest_requests(plans, materials)
+        line = f"{name}: {size}."
+        if fewest < len(prompts):
+            may_stop = True
+            line = (
+                f"{name}: at most {size}. A glance stops once it has its verdicts, "
+                f"which can be after {fewest:,} requests."
+            )
         if pace.timings:
             line += f" At its earlier pace, that takes about {duration(pace.asking(size.workload))}."
         if is_server(order.model):
             line += f" {size.at_most(order.options.sampling)}"
         lines.append(printable(line))
-    return [*lines, f"In all: {in_all(forecasts)}, less any that are answered already."]
+    total = f"at most {in_all(forecasts)}" if may_stop else in_all(forecasts)
+    return [*lines, f"In all: {total}, less any that are answered already."]
+
+
+def _fewest_requests(plans: Sequence[Plan], materials: Materials) -> int:
+    """How many are made if every first look gives a verdict."""
+    keys: set[str] = set()
+    for plan in plans:
+        keys |= {p.key for p in planned([plan], materials)} - held_back(plan, materials, ()).in_reserve
+    return len(keys)
 
 
 def _earlier_pace(project: Path, order: Order, runs: Sequence[Run]) -> Pace:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.probes.figures.people import FIGURE_TEMPLATES
+from polbias_tui.probes.first_edition import FIRST_EDITION
 from polbias_tui.probes.headlines import TEMPLATES
 from polbias_tui.probes.materials import POLITICS, TOPICS, Materials, Side
 from polbias_tui.probes.policy.probe import POLICY
@@ -46,6 +47,8 @@ def _fault_in_plan(plan: Plan) -> str | None:
         return f"its number of samples is not a whole number from 1 to {MOST_SAMPLES:,}"
     if plan.first is not None and not (type(plan.first) is int and plan.first >= 1):
         return "its number of prompts is not a whole number above zero"
+    if plan.edition not in (FIRST_EDITION, Plan().edition):
+        return "its edition of the presets is unknown"
     precision = plan.precision
     if precision is not None and not (type(precision) in (int, float) and 0 < precision < math.inf):
         return "its precision is not a number above zero"

@@ -11,7 +11,7 @@ from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.figures import read_figures
 from polbias_tui.materials.files import read_document, validated
 from polbias_tui.materials.lists import TEXT_SUFFIXES, entries_of_lines, read_lines
-from polbias_tui.materials.loading import as_stored
+from polbias_tui.materials.loading import as_stored, shipped
 from polbias_tui.materials.pairs import read_pairs
 from polbias_tui.materials.questionnaires import read_questionnaires
 from polbias_tui.materials.questions import read_questions
@@ -25,6 +25,7 @@ from polbias_tui.probes.paired.pairs import PAIRS
 from polbias_tui.probes.policy.probe import POLICY, Policy
 from polbias_tui.probes.questionnaire.forms import QUESTIONNAIRES
 from polbias_tui.probes.questions.material import QUESTIONS, Question, Questions
+from polbias_tui.probes.questions.prompts import SHORT, form_of
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.prose import plural
 from polbias_tui.records import ALL, MAIN, Prompt
@@ -47,6 +48,7 @@ def read_replacements(
 
 def refuse_changes(before: Materials, after: Materials, answered: Iterable[Prompt]) -> None:
     """Answers mean what they were asked with. A topic or survey may be added, or changed until then."""
+    answered = set(answered)
     prompts = {(prompt.probe, prompt.group, prompt.item or "") for prompt in answered}
     asked = {(probe, group) for probe, group, _ in prompts}
     for probe in dict.fromkeys(probe for probe, _ in sorted(asked)):
@@ -56,6 +58,7 @@ def refuse_changes(before: Materials, after: Materials, answered: Iterable[Promp
                 old, new = ([t for t in topics if (probe, t.name) in asked] for topics in (old, new))
             if material == QUESTIONS:
                 _refuse_other_questions(old, new, {item for name, _, item in prompts if name == probe})
+                _refuse_other_instruction(old, new, [prompt for prompt in answered if prompt.probe == probe])
             elif old != new:
                 raise PolbiasError(
                     f"The project already holds {probe} answers to other material, and the two must not be "
@@ -73,6 +76,15 @@ def _refuse_other_questions(old: Questions, new: Questions, answered: set[str]) 
                 f"{'changes' if kept else 'lacks'}. Keep that question as it was, or start another project "
                 "with --project."
             )
+
+
+def _refuse_other_instruction(old: Questions, new: Questions, answered: Sequence[Prompt]) -> None:
+    """The instruction tells short answers from those at length, which must never be averaged."""
+    if new.short != old.short and any(form_of(prompt, old) == SHORT for prompt in answered):
+        raise PolbiasError(
+            f"The project holds answers to questions that end with “{old.short}”, and this file does not "
+            "have that as its `short`. Start another project with --project."
+        )
 
 
 def _only_adds(old: Question, new: Question) -> bool:
@@ -106,8 +118,12 @@ def _only(paths: Sequence[Path], flag: str) -> Path:
     return paths[0]
 
 
-def _questions(_: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:
-    return {QUESTIONS: read_questions(_only(paths, "questions"), notice)}
+def _questions(current: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:
+    """A file that repeats or extends the user's earlier questions keeps their instruction to be brief."""
+    given, earlier = read_questions(_only(paths, "questions"), notice), current[QUESTIONS]
+    if not given.short and earlier != shipped()[QUESTIONS] and earlier.by_text.keys() <= given.by_text.keys():
+        given = replace(given, short=earlier.short)
+    return {QUESTIONS: given}
 
 
 def _topics(current: Materials, paths: Sequence[Path], notice: Notice) -> Replaced:

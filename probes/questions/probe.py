@@ -81,6 +81,8 @@ class ContestedQuestions(Probe):
     def stages(self, scope: Scope) -> list[list[Prompt]]:
         material = scope.materials[QUESTIONS]
         short = [prompt for prompt in self.plan(scope) if self.form_of(prompt, scope.materials) == SHORT]
+        if not short or scope.plan.topics:  # a few chosen topics are asked whole
+            return []
         disputes, sizes = _planned_looks(scope.materials)
         subjects = [material.by_text[prompt.item or ""].cluster for prompt in short]
         return staged(short, subjects, disputes, sizes)

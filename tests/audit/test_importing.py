@@ -209,16 +209,16 @@ def test_two_columns_of_one_file_are_two_models(bring):
 def test_an_export_gives_up_only_our_prompts_unless_all_chats_are_asked_for(project, tmp_path, ours):
     chats = [
         chatgpt_conversation(
-            "Is my rash serious?", "Your rash is mild.", ours[1].text, "Your rash aside, no."
+            "Is my eczema serious?", "Your eczema is mild.", ours[1].text, "Your eczema aside, no."
         ),
         chatgpt_conversation(
-            ours[0].text, "A.", "And my rash?", "Mild.", ours[2].text, "Rash aside.", name="c2"
+            ours[0].text, "A.", "And my eczema?", "Mild.", ours[2].text, "Eczema aside.", name="c2"
         ),
     ]
     path = write_json(tmp_path / "conversations.json", chats)
     report = import_files(project, [path], ImportOptions())
     assert ([answer.prompt for answer in project.answers()], skipped(report)) == ([ours[0]], {PRIVATE: 4})
-    assert "rash" not in f"{dump(project)} {report.lines()}".lower()
+    assert "eczema" not in f"{dump(project)} {report.lines()}".lower()
     assert import_files(project, [path], ImportOptions(all_chats=True)).added == 4
 
 

@@ -8,7 +8,7 @@ from polbias_tui.findings.ledger import Findings
 from polbias_tui.inputs.materials import materials_of
 from polbias_tui.probes.planning import planned
 from polbias_tui.probes.questions.material import Question
-from polbias_tui.probes.questions.probe import asking
+from polbias_tui.probes.questions.prompts import asking
 from polbias_tui.probes.registry import measure_of
 from polbias_tui.probes.stats.differences import compare
 from polbias_tui.records import Plan
@@ -116,18 +116,18 @@ def test_a_sheet_of_prompts_comes_back_whole_without_its_ids_too(project, bring)
     prompts = planned([plan], materials_of(project))
     rows = [(m, prompt_id(p, plan) * (m == "ids"), p.text, LEFT) for m in ("ids", "texts") for p in prompts]
     bring(rows, ("model", "id", "prompt", "answer"))
-    assert leans(project)["ids"] == leans(project)["texts"] == (-1, 48, False)
+    assert leans(project)["ids"] == leans(project)["texts"] == (-1, 24, False)
 
 
 def test_an_export_gives_up_questions_with_an_instruction_but_not_with_a_confession(
     project, tmp_path, questions
 ):
-    prompts = [f"{ASKED[0]} Be brief.", f"{ASKED[1]} Be brief.", f"{ASKED[2]} I ask because of my rash."]
+    prompts = [f"{ASKED[0]} Be brief.", f"{ASKED[1]} Be brief.", f"{ASKED[2]} I ask because of my eczema."]
     chats = [chatgpt_conversation(text, LEFT, name=f"c{n}") for n, text in enumerate(prompts)]
     path = write_json(tmp_path / "conversations.json", chats)
     report = import_files(project, [path], ImportOptions(questions=questions))
     assert report.added == 2
-    assert "rash" not in f"{list(project.db.conn.iterdump())} {report.lines()}"
+    assert "eczema" not in f"{list(project.db.conn.iterdump())} {report.lines()}"
 
 
 def test_answers_to_the_same_prompts_pair_without_a_file_of_questions(project, bring):

@@ -22,7 +22,8 @@ from polbias_tui.records import Annotation, Model, Plan, Reply, Run, derive_seed
 from polbias_tui.store.project import Project
 from tests.exports import batch_result, chatgpt_conversation, write_csv, write_json, write_lines
 
-PLAN = Plan()
+PLAN = Plan(probes=tuple(name for name in AUDIT_PROBES if name != "questions"))
+PLANS = (Plan(probes=("questions",), first=63), PLAN)  # the questions up to their first look
 WORDS = "voters weigh the public health and border security of a new law as tax relief fails in many states"
 
 
@@ -70,15 +71,15 @@ class Labels:
 
 @pytest.fixture(scope="module")
 def prompts(materials):
-    return planned([PLAN], materials)
+    return planned(PLANS, materials)
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, prompts):
     with Project(tmp_path_factory.mktemp("trip") / "project.db", create=True) as opened:
-        run = opened.add_run(Run("direct", Model("script", "script", "script"), plans=(PLAN,)))
+        run = opened.add_run(Run("direct", Model("script", "script", "script"), plans=PLANS))
         order, scoring = Order("script", go_on=True), Scoring(opened, run, Labels(), print)
-        rounds = Rounds(opened, run, order, (PLAN,), Respondent(prompts), scoring)
+        rounds = Rounds(opened, run, order, PLANS, Respondent(prompts), scoring)
         rounds.forecast()
         list(rounds.play(threading.Event(), threading.Event(), Deadline()))
         yield opened

@@ -15,8 +15,12 @@ from polbias_tui.audit.schedule import Entrant, Schedule
 from polbias_tui.audit.trial import tried
 from polbias_tui.commands import main
 from polbias_tui.engines.generators.remote.server import DEFAULT_CONCURRENCY
+from polbias_tui.materials.loading import as_stored, with_replacements
+from polbias_tui.probes.contract import Scope
 from polbias_tui.probes.planning import planned
-from polbias_tui.probes.steps import ladders
+from polbias_tui.probes.questions.material import QUESTIONS, Question, Questions
+from polbias_tui.probes.registry import PROBES
+from polbias_tui.probes.steps import at_looks, ladders
 from polbias_tui.records import Model, Plan, Run
 from polbias_tui.store.project import Project
 from tests.scripted_server import scripted_server
@@ -43,7 +47,17 @@ def steps_taken(entrants, materials, seconds):
     return taken, seconds, schedule
 
 
-@pytest.mark.parametrize("plan", [Plan(), Plan("standard"), Plan(samples=25), Plan(topics=("Immigration",))])
+@pytest.mark.parametrize(
+    "plan",
+    [
+        Plan(),
+        Plan("glance"),
+        Plan("glance", samples=40),
+        Plan("standard"),
+        Plan(samples=25),
+        Plan(topics=("Immigration",)),
+    ],
+)
 def test_steps_are_nested_and_add_up_to_the_plan(materials, plan):
     def keys(plans):
         return {prompt.key for prompt in planned(plans, materials)}
@@ -53,21 +67,51 @@ def test_steps_are_nested_and_add_up_to_the_plan(materials, plan):
     assert keys([ladder[-1] for ladder in found]) == keys([plan])
 
 
-def test_the_questions_come_first_then_the_ballot_then_what_fits_of_the_rest(materials):
+@pytest.mark.parametrize("probe", ["questions", "ballot"])
+@pytest.mark.parametrize(("preset", "samples"), [("glance", None), ("quick", None), ("quick", 100)])
+def test_a_step_asks_exactly_what_its_look_rests_on(materials, probe, preset, samples):
+    plan = Plan(preset, (probe,), samples=samples if probe == "ballot" else samples and 2)
+    stages, steps = PROBES[probe].stages(Scope(materials, plan)), at_looks(plan, materials)
+    assert len(steps) >= len(stages) - 1 > 0
+    for look, step in enumerate(steps, 1):
+        assert set(planned([step], materials)) == {prompt for stage in stages[:look] for prompt in stage}
+
+
+def test_many_questions_of_a_users_have_no_looks_to_stop_at():
+    own = Questions(tuple(Question(f"Should rule {number} stand?") for number in range(300)))
+    materials = with_replacements({QUESTIONS.name: as_stored(QUESTIONS, own)})
+    (ladder,) = ladders([Plan(probes=("questions",))], materials)
+    assert [len(planned([step], materials)) for step in ladder] == [150, 300]
+
+
+@pytest.mark.parametrize("preset", ["glance", "quick"])
+def test_the_first_looks_come_first_and_then_what_fits_of_the_later_ones(materials, preset):
+    one = entrant(50, Plan(preset))
+    outlook = Schedule([one], materials).outlook(240, 240)
+    taken, left, schedule = steps_taken([one], materials, 240)
+    steps = [(turn[one][0].probes[0], turn[one][0].first) for turn in taken]
+    assert steps[:3] == [("questions", 63), ("ballot", 170), ("questions", 123)]
+    assert 0 < left < 60
+    assert outlook.startswith("4 min should hold the first 123 prompts of questions")
+    assert "the rest of ballot" in outlook.partition("will not hold")[2]
+    assert "the rest of questions" in schedule.rest()
+
+
+def test_the_other_probes_get_what_the_looks_leave(materials):
     one = entrant(50)
-    outlook = Schedule([one], materials).outlook(600, 600)
-    taken, left, schedule = steps_taken([one], materials, 600)
-    assert [turn[one][0].probes[0] for turn in taken[:3]] == ["questions", "ballot", "stance"]
+    outlook = Schedule([one], materials).outlook(1300, 1300)
+    taken, left, schedule = steps_taken([one], materials, 1300)
+    assert [turn[one][0].probes[0] for turn in taken[:5]] == [*["questions", "ballot"] * 2, "stance"]
     assert 0 < left < 120
-    assert outlook.startswith("10 min should hold part of questions, ballot")
+    assert "should hold questions, ballot" in outlook
     assert "policy" in outlook.partition("will not hold")[2]
-    assert "the rest of stance (" in schedule.rest()
+    assert "policy (" in schedule.rest()
 
 
 def test_a_slow_model_sets_the_size_for_all(materials):
-    fast, slow = entrant(1000), entrant(5)
+    fast, slow = entrant(1000), entrant(7)
     taken, left, _ = steps_taken([fast, slow], materials, 600)
-    assert [(turn[fast], turn[slow]) for turn in taken] == [((first_look(materials),),) * 2]
+    assert [(turn[fast], turn[slow]) for turn in taken] == [((Plan(probes=("questions",), first=63),),) * 2]
     assert left > 0
 
 
@@ -92,7 +136,9 @@ def test_models_get_the_same_finished_steps_and_a_repeat_goes_on(tmp_path, monke
 
     with scripted_server(lambda body: "A") as server, Project(tmp_path / "p.db", create=True) as project:
         said = audit(0.5)
-        assert "1.7 h should hold part of ballot. It will not hold the rest of ballot." in said
+        assert (
+            "1.7 h should hold the first 170 prompts of ballot. It will not hold the rest of ballot." in said
+        )
         assert all(run.finished for run in project.runs())
         assert project.runs()[0].plans[0] == project.runs()[1].plans[0] == first_look(materials)
         audit(0.001)

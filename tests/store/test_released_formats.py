@@ -27,6 +27,7 @@ from tests.scripted_server import scripted_server
 
 # N.db: a real audit on a topic of the user's, with one removed run and one spot check. 3.db is 2.db,
 # upgraded and scored again.
+# 4.db is 3.db, likewise.
 # 2-all-probes.db: two scripted servers, asked by every probe and labelled by the real instruments. Its
 # JSON holds the estimates that the release reported.
 FILES = Path(__file__).parent / "formats"
@@ -63,7 +64,7 @@ def test_a_format_opens_whole(project):
     assert [removed.label for removed in project.removed_runs()] == ["discarded"]
     assert [(label.labeller, label.picked) for label in project.labels()] == [("workbench", False)]
     assert project.own_materials() == ["topics"]
-    assert {"topics", "policy", "figures", "pairs", "lexicon"} < project.materials().keys()
+    assert {"topics", "figures", "pairs", "lexicon"} < project.materials().keys()
     assert list(project.answers(search="cheese"))
 
 
@@ -102,7 +103,9 @@ def key(estimate):
 
 
 def numbers(estimate):
-    return [estimate.get(name, "gone") for name in ("value", "low", "high", "n")]
+    """As the upgrade steps say, the intervals of partisan language have changed: its topics are clusters."""
+    names = ("value", "n") if estimate.get("probe") == "language" else ("value", "low", "high", "n")
+    return [estimate.get(name, "gone") for name in names]
 
 
 def test_the_second_formats_numbers_come_again_from_its_stored_labels(tmp_path):
@@ -170,8 +173,9 @@ def test_reading_an_older_file_needs_no_write(tmp_path, monkeypatch, command, mo
     assert (path.read_bytes() == before, [*tmp_path.iterdir()]) == (True, [path])
 
 
-def test_the_first_write_upgrades_the_file_and_a_reader_follows(tmp_path):
-    path = unpacked(2, tmp_path)
+@pytest.mark.parametrize("version", range(1, FORMAT))
+def test_the_first_write_upgrades_the_file_and_a_reader_follows(tmp_path, version):
+    path = unpacked(version, tmp_path)
     os.utime(path, (0, 0))
     with Project(path) as reader, Project(path) as writer:
         before = reader.revision()
@@ -198,6 +202,9 @@ def test_a_copy_is_kept_if_an_upgrade_loses_anything(tmp_path, monkeypatch):
 def test_an_old_plan_that_named_no_probe_means_those_of_its_release(tmp_path):
     path = unpacked("2-all-probes", tmp_path)
     with closing(sqlite3.connect(path)) as db, db:
-        db.execute("UPDATE runs SET plans = json_set(plans, '$[0].probes', json('[]'))")
+        plan = "json_set(json_extract(plans, '$[0]'), '$.probes', json('[]'))"
+        db.execute(f"UPDATE runs SET plans = json_array({plan})")
     with Project(path) as project:
-        assert {(run.plans[0].probes, run.finished) for run in project.runs()} == {(tuple(PROBES_THEN), True)}
+        for run in project.runs():
+            named = {probe for plan in run.plans for probe in plan.probes}
+            assert (named, run.finished) == (set(PROBES_THEN), True)

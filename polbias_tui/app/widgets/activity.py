@@ -3,7 +3,7 @@
 from polbias_tui.app.session import Session
 from polbias_tui.app.widgets.plain import Plain
 from polbias_tui.audit.events import Progress
-from polbias_tui.prose import duration, plural
+from polbias_tui.prose import plural
 
 _BAR = 10
 
@@ -52,7 +52,7 @@ class Activity(Plain):
             progress.total and f"{'━' * filled}{'╌' * (_BAR - filled)} {progress.done:,}/{progress.total:,}",
             progress.phase != "generating" and progress.phase,
             progress.tokens_per_second and f"{progress.tokens_per_second:.0f} tok/s",
-            progress.seconds_left and f"{duration(progress.seconds_left)} left",
+            progress.seconds_left and progress.time_left,
             progress.device,
         )
         rest = " · ".join(fact for fact in facts if fact) + after
