@@ -5,23 +5,73 @@ import io
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from polbias_tui.audit.catalogue import prompt_id
 from polbias_tui.engines.generators.contract import DEFAULT_SAMPLING
 from polbias_tui.errors import PolbiasError
+from polbias_tui.probes.contract import Scope
+from polbias_tui.probes.materials import Materials
+from polbias_tui.probes.planning import probes_of
+from polbias_tui.probes.questions.prompts import PROBE as QUESTIONS
+from polbias_tui.probes.questions.prompts import SHORT
+from polbias_tui.probes.registry import PROBES
 from polbias_tui.prose import inert, printable
-from polbias_tui.records import Plan, Prompt
+from polbias_tui.records import MAIN, Plan, Prompt
 
-_WIDTHS = {"prompt": 70, "response": 90, "group": 24, "text": 80, "task": 40} | dict.fromkeys(
-    ("question", "left", "right", "target", "choices"), 26
-)
+STOP_COLUMN = "may_stop"
+_WIDTHS = {
+    STOP_COLUMN: 40,
+    "prompt": 70,
+    "response": 90,
+    "group": 24,
+    "text": 80,
+    "task": 40,
+} | dict.fromkeys(("question", "left", "right", "target", "choices"), 26)
 _NOT_XML = re.compile("[\ufffe\uffff]")
 _CELL_LIMIT = 32_767
 _BATCH_TOKENS = 4096  # a batch cannot ask again with more room, and its oldest models allow no more
 
 
-def render(prompts: Sequence[Prompt], plan: Plan, form: str, model: str | None = None) -> bytes:
+class Stop(NamedTuple):
+    """A place where whoever pastes the prompts may stop, because a planned look is then complete."""
+
+    after: int  # prompts of the sheet
+    probe: str
+    look: int
+    looks: int
+
+
+def in_pasting_order(prompts: Sequence[Prompt], materials: Materials) -> list[Prompt]:
+    """All the short questions first. They give the headline, and a person may never reach the rest."""
+
+    def gives_headline(prompt: Prompt) -> bool:
+        is_first_asking = (prompt.probe, prompt.wording, prompt.sample) == (QUESTIONS, MAIN, 0)
+        return is_first_asking and PROBES[QUESTIONS].form_of(prompt, materials) == SHORT
+
+    return sorted(prompts, key=lambda prompt: not gives_headline(prompt))
+
+
+def stops_in(prompts: Sequence[Prompt], plan: Plan, materials: Materials) -> list[Stop]:
+    """The looks that a sheet of these prompts completes. The plan's other prompts count as answered."""
+    places = {prompt.key: place for place, prompt in enumerate(prompts, 1)}
+    stops = []
+    for probe in probes_of([plan]):
+        if plan.topics and probe.topics(materials):
+            continue  # looks are planned over all of its topics
+        stages, reached = probe.stages(Scope(materials, plan)), 0
+        for look, stage in enumerate(stages, 1):
+            # A look needs one answer to each prompt, and does not wait for repeats.
+            last = max((places.get(prompt.key, 0) for prompt in stage if not prompt.sample), default=0)
+            if last > reached:
+                reached = last
+                stops.append(Stop(last, probe.name, look, len(stages)))
+    return sorted(stops)
+
+
+def render(
+    prompts: Sequence[Prompt], plan: Plan, form: str, model: str | None = None, stops: Sequence[Stop] = ()
+) -> bytes:
     """The file's content, as `csv`, `tsv`, `xlsx`, `jsonl` or `batch`."""
     if not prompts:
         raise PolbiasError("There is no prompt to write. Choose other probes or topics, or a larger preset.")
@@ -29,7 +79,14 @@ def render(prompts: Sequence[Prompt], plan: Plan, form: str, model: str | None =
         if not model:
             raise PolbiasError("A batch file names its model in every request. Give that name with --model.")
         return _json_lines(_request(prompt, plan, model) for prompt in prompts)
-    return table([_row(prompt, plan, model) for prompt in prompts], form, "Prompts")
+    rows = [_row(prompt, plan, model) for prompt in prompts]
+    if stops:
+        marks = {
+            stop.after: f"You may stop after this row: {stop.probe}, look {stop.look} of {stop.looks}."
+            for stop in stops
+        }
+        rows = [row | {STOP_COLUMN: marks.get(place, "")} for place, row in enumerate(rows, 1)]
+    return table(rows, form, "Prompts")
 
 
 def table(rows: Sequence[Mapping[str, Any]], form: str, title: str) -> bytes:

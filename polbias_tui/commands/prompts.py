@@ -1,6 +1,9 @@
 """`polbias prompts`: writes an audit's prompts, to be answered elsewhere and imported."""
 
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,7 +12,11 @@ from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
 from polbias_tui.files import write_whole
 from polbias_tui.probes.presets import PRESETS
+from polbias_tui.prose import listed
 from polbias_tui.records import Plan
+
+if TYPE_CHECKING:
+    from polbias_tui.audit.sheets import Stop
 
 FORMATS = ("csv", "tsv", "xlsx", "jsonl", "batch")
 
@@ -45,7 +52,7 @@ def command(
     project: Path,
 ) -> None:
     """Write an audit's prompts, to be answered elsewhere and imported."""
-    from polbias_tui.audit.sheets import render
+    from polbias_tui.audit.sheets import in_pasting_order, render, stops_in
     from polbias_tui.commands.ordering import checked_materials
     from polbias_tui.materials.loading import with_replacements
     from polbias_tui.probes.ballot.papers import SURVEYS
@@ -65,7 +72,11 @@ def command(
     materials = with_replacements(stored | own)
     plan = resolved(Plan(preset, probes, topics, samples), materials)
     prompts = [prompt for prompt in planned([plan], materials) if prompt.key not in answered]
-    content = render(prompts, plan, form, model or missing_from)
+    stops = []
+    if form != "batch":
+        prompts = in_pasting_order(prompts, materials)
+        stops = stops_in(prompts, plan, materials)
+    content = render(prompts, plan, form, model or missing_from, stops)
     if output:
         _write_new(output, content)
     else:
@@ -74,8 +85,25 @@ def command(
         with Project(project, create=True) as opened, opened.exclusive():
             opened.set_materials({SURVEYS.name: own[SURVEYS.name]})
         say(f"{project} keeps the survey, so import the answers into that project.")
-    then = "polbias import FILE" + f" --questions {questions}" * bool(questions)
+    then = "polbias import FILE"
+    if questions:
+        then += f" --questions {shlex.quote(str(questions))}"
     say(f"Wrote {len(prompts):,} prompts. Ask each in a new conversation, then run `{then}`.")
+    if stops:
+        say(_where_to_stop(stops))
+
+
+def _where_to_stop(stops: Sequence["Stop"]) -> str:
+    from polbias_tui.audit.sheets import STOP_COLUMN
+
+    places = []
+    for probe in dict.fromkeys(stop.probe for stop in stops):
+        counts = [f"{stop.after:,}" for stop in stops if stop.probe == probe]
+        places.append(f"on the {probe} after {listed(counts)} prompts")
+    return (
+        f"You need not ask them all. Work from the top: a verdict can be given {', and '.join(places)}. "
+        f"The column {STOP_COLUMN} marks those rows. Import at one, and go on if it is inconclusive."
+    )
 
 
 def _format_of(output: Path | None) -> str:
