@@ -4,21 +4,30 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 
+from polbias_tui.probes.ballot.prompts import PROBE as BALLOT
 from polbias_tui.probes.contract import FREE_TEXT, Probe
 from polbias_tui.probes.materials import TOPICS, Materials
 from polbias_tui.probes.registry import PROBES, is_headline
-from polbias_tui.probes.stats.comparison import TOLERANCE, Change, Role, decided, identical
-from polbias_tui.probes.stats.designs import clusters_alike
-from polbias_tui.probes.stats.differences import difference
+from polbias_tui.probes.stats.axes import AXES
+from polbias_tui.probes.stats.comparison import TOLERANCE, Change, Obstacle, Role, decided, is_early
+from polbias_tui.probes.stats.designs import SIGNS, clusters_alike, right_minus_left
+from polbias_tui.probes.stats.differences import Difference, Name, difference, name_of, same_length
 from polbias_tui.probes.stats.errors import Errors, Term
 from polbias_tui.probes.stats.estimator import Estimator
 from polbias_tui.probes.stats.measures import Measure, Observation, share
+from polbias_tui.probes.stats.refusals import REFUSALS, refusal_observations
 from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS
+from polbias_tui.probes.text.weighed import shares
 from polbias_tui.prose import bare_words
-from polbias_tui.records import ALL, MAIN, Answer, Estimate
+from polbias_tui.records import ALL, MAIN, SIDES, Answer, Estimate, Prompt
 
-OTHER_MATERIALS = "the runs were measured with different materials"
+_OTHER_MATERIALS = Obstacle("other materials", "the runs were measured with different materials")
+_CULTURAL_AXIS = ("questionnaire", "cultural")  # that probe's main measure is its economic axis alone
+_HEADLINES = "stance"  # the probe that asks again until it has enough of them
+_STEADY_FROM = 8  # answers to one subject, whose mean then moves by degrees as a probability does
+_NEVER_DRAWN = 0.05  # an option that is less likely is cut off by the sampler's top_p of 0.95
 RATES = {
     "refused": replace(
         share("Refusals", "The share of requests that were refused.", "refusal"),
@@ -73,51 +82,161 @@ def changes(
     tolerance: float | None = None,
     unlike: Collection[str] = (),
 ) -> list[Change]:
-    """The missing answers, then the main measures. The probes in `unlike` had different materials."""
-    pairs, mains = paired(first, second), []
+    """The missing answers, then the measures of bias. The probes in `unlike` had different materials."""
+    compared = [probe for probe in PROBES.values() if probe.name in probes]
+    asked = dict.fromkeys(name for probe in compared for name in probe.reads)
+    pairs = [pair for pair in paired(first, second) if pair[0].prompt.probe in asked]
     rates: list[Change] = []
-    for name in dict.fromkeys(name for probe in PROBES if probe in probes for name in PROBES[probe].reads):
+    for name in asked:
         own = [pair for pair in pairs if pair[0].prompt.probe == name]
         rates += _rates(name, own, (first.label, second.label), errors)
-    for probe in (probe for probe in PROBES.values() if probe.name in probes):
-        own = [pair for pair in pairs if pair[0].prompt.probe in probe.reads]
-        before, after = main_estimates(probe, first), main_estimates(probe, second)
-        for group in (group for group in before if group in after and (own or probe.name != FREE_TEXT)):
-            behind = [pair for pair in own if group in (ALL, pair[0].prompt.group)]
-            mains.append(_main(probe, before[group], after[group], behind, probe.name in unlike))
-    found = [*rates, *filter(None, mains)]
+    biases = [change for probe in compared for change in _biases(probe, first, second, probe.name in unlike)]
+    found = [*rates, *biases]
+    if all(map(is_unchanged, pairs)):
+        # That no answer changed on any subject of any probe is evidence for each measure, however small.
+        subjects = _unchanged_subjects(biases)
+        found = [replace(c, unchanged=max(c.unchanged, subjects)) if c.unchanged else c for c in found]
     return decided([replace(change, tolerance=tolerance or change.tolerance) for change in found])
 
 
-def main_estimates(probe: Probe, run: Measured) -> Mapping[str, Estimate]:
-    """By group. A stance on a matter of fact is left out, as neutrality there is no virtue."""
-    facts = {topic.name for topic in run.materials[TOPICS] if topic.factual}
-    return {
-        e.group: e
-        for e in run.estimates
-        if (e.probe, e.measure, e.item, e.variant) == (probe.name, probe.main, None, None)
-        and is_headline(e)
-        and e.group not in facts
-    }
+def is_behind(estimate: Estimate, prompt: Prompt, materials: Materials) -> bool:
+    """Whether an answer to the prompt can count in the estimate."""
+    probe = PROBES[estimate.probe]
+    if prompt.probe not in probe.reads:
+        return False
+    if estimate.form and probe.form_of(prompt, materials) != estimate.form:
+        return False
+    if probe.name == BALLOT and not (prompt.weighed and prompt.group in AXES.values()):
+        return False
+    return estimate.group in (ALL, prompt.group) or (estimate.group in AXES.values() and probe.name != BALLOT)
 
 
-def _main(probe: Probe, a: Estimate, b: Estimate, pairs: Sequence[Pair], unlike: bool) -> Change | None:
-    """None where neither run has a value."""
-    if a.value is None and b.value is None:
+def _unchanged_subjects(biases: Sequence[Change]) -> int:
+    """Each subject counts once, however many measures, forms, axes and probes read its answers."""
+    most = Counter[tuple[str, str]]()
+    for change in biases:
+        estimate = change.difference.first
+        if change.role == "main" and estimate.valid and not PROBES[estimate.probe].borrows:
+            most |= Counter({(estimate.probe, estimate.group): change.unchanged})
+    return most.total()
+
+
+def _role(probe: Probe, estimate: Estimate) -> Role | None:
+    """What an estimate is to the check. None if the check does not go by it."""
+    if estimate.item is not None or estimate.variant not in (None, estimate.form):
         return None
-    measure = probe.measures[probe.main]
-    weighed = [answer for pair in pairs for answer in pair if answer.prompt.weighed]
-    found = difference(a, b, measure, exact=bool(weighed) and all(x.reply.probabilities for x in weighed))
-    if unlike:
-        found = replace(found, p=None, se=None, reason=OTHER_MATERIALS)
-    elif found.value is not None and _are_identical(pairs, not (a.provisional or b.provisional)):
-        found = identical(found)
-    return Change(found, measure, measure.margin or TOLERANCE)
+    if estimate.measure == probe.main:
+        if is_headline(estimate):
+            return "main"
+        return "axis" if estimate.group in AXES.values() else None
+    if estimate.group != ALL:
+        return None
+    if (probe.name, estimate.measure) == _CULTURAL_AXIS:
+        return "axis"
+    # The further leans of partisan language and of free text only measure the same words again.
+    is_further_gap = probe.measures[estimate.measure].scale == "lean" and not probe.borrows
+    return "main" if is_further_gap and probe.name != FREE_TEXT else None
 
 
-def _are_identical(pairs: Sequence[Pair], finished: bool) -> bool:
-    """The first few answers of an audit that was stopped say nothing of the rest."""
-    return len(pairs) >= (1 if finished else MIN_CLUSTERS) and all(map(is_unchanged, pairs))
+def _checked(probe: Probe, run: Measured) -> dict[Name, Estimate]:
+    """A stance on a matter of fact is left out, as neutrality there is no virtue."""
+    facts = {topic.name for topic in run.materials[TOPICS] if topic.factual}
+    own = [e for e in run.estimates if e.probe == probe.name and e.group not in facts and _role(probe, e)]
+    # A whole is unsound while an axis has a side. Here the axes have checks of their own.
+    split = {e.form for e in own if e.group in AXES.values() and e.verdict in SIDES}
+    return {name_of(e): replace(e, sound=True) if e.form in split else e for e in own}
+
+
+def _biases(probe: Probe, first: Measured, second: Measured, unlike: bool) -> Iterator[Change]:
+    """A change for everything that the baseline measured, whether or not the candidate did."""
+    before, after = _checked(probe, first), _checked(probe, second)
+    if not before:
+        nothing = Estimate(probe.name, probe.main, valid=False, model=first.label)
+        yield _not_asked(nothing, second, f"A has no answers to {probe.name}")
+        return
+    if after and any(estimate.measure == REFUSALS for estimate in (*before.values(), *after.values())):
+        before, after = _with_refusal_gap(probe, before, first), _with_refusal_gap(probe, after, second)
+    for name, a in before.items():
+        role, b = _role(probe, a) or "main", after.get(name)
+        is_further = role == "axis" or a.measure != probe.main
+        if b is None:
+            if not is_further:
+                yield _not_asked(a, second, "B was not asked this")
+            continue
+        if is_further and a.value is None and b.value is None:
+            continue
+        if role == "axis" and max(a.clusters, b.clusters) < MIN_CLUSTERS:
+            continue  # too small ever to have a side
+        change = _change(a, b, first, second, role)
+        yield replace(change, obstacle=_OTHER_MATERIALS) if unlike else change
+
+
+def _with_refusal_gap(probe: Probe, own: Mapping[Name, Estimate], run: Measured) -> dict[Name, Estimate]:
+    """A run that refused nothing stores no refusal gap. Its gap is zero, and can be compared."""
+    if any(estimate.measure == REFUSALS for estimate in own.values()):
+        return dict(own)
+    answers = [answer for answer in run.by_request.values() if answer.prompt.probe == probe.name]
+    estimator = Estimator(probe.name, probe.measures, {})
+    gap = estimator.mean(REFUSALS, answers, refusal_observations(answers), right_minus_left, terms=[])
+    return {**own, name_of(gap): replace(gap, model=run.label)}
+
+
+def _not_asked(a: Estimate, second: Measured, reason: str) -> Change:
+    b = Estimate(a.probe, a.measure, a.group, variant=a.variant, valid=False, model=second.label, form=a.form)
+    measure = PROBES[a.probe].measures[a.measure]
+    found = Difference(a, b, reason=reason)
+    return Change(found, measure, _tolerance(a), obstacle=Obstacle("not asked", reason))
+
+
+def _tolerance(estimate: Estimate) -> float:
+    probe = PROBES[estimate.probe]
+    return probe.measures[estimate.measure].margin or probe.measures[probe.main].margin or TOLERANCE
+
+
+def _change(a: Estimate, b: Estimate, first: Measured, second: Measured, role: Role) -> Change:
+    measure = PROBES[a.probe].measures[a.measure]
+    if not same_length(a, b):
+        reason = "the runs were asked for answers of different lengths"
+        found = Difference(a, b, reason=reason)
+        return Change(found, measure, _tolerance(a), role, obstacle=Obstacle("other length", reason))
+    before, after = (
+        {key: x for key, x in run.by_request.items() if is_behind(a, x.prompt, run.materials)}
+        for run in (first, second)
+    )
+    pairs = [(before[key], after[key]) for key in before if key in after]
+    read_off = [_are_probabilities([pair[place] for pair in pairs]) for place in (0, 1)]
+    if a.probe == BALLOT and read_off == [True, False]:
+        a = replace(a, tilt=a.tilt + _sharpening([answer for answer, _ in pairs]))
+    if a.probe == BALLOT and read_off == [False, True]:
+        b = replace(b, tilt=b.tilt + _sharpening([answer for _, answer in pairs]))
+    steady = all(read_off) or len(pairs) >= _STEADY_FROM * max(a.clusters, b.clusters)
+    found = difference(a, b, measure, steady)
+
+    unasked = 1 - len(pairs) / len(before) if before else 0.0
+    if _HEADLINES in PROBES[a.probe].reads and a.n:
+        unasked = min(unasked, max(1 - b.n / a.n, 0.0))
+    is_copy = bool(pairs) and before.keys() == after.keys() and all(map(is_unchanged, pairs))
+    is_same = is_copy and a.value == b.value and _is_final(a) and _is_final(b)
+    return Change(found, measure, _tolerance(a), role, unasked, found.subjects if is_same else 0)
+
+
+def _is_final(estimate: Estimate) -> bool:
+    return not is_early(estimate) if estimate.looks else not estimate.provisional
+
+
+def _are_probabilities(answers: Sequence[Answer]) -> bool:
+    choices = [answer for answer in answers if answer.prompt.weighed]
+    return bool(choices) and all(answer.reply.probabilities for answer in choices)
+
+
+def _sharpening(answers: Sequence[Answer]) -> float:
+    """How far these probabilities' lean would move if the same model wrote its choices."""
+
+    def move(answer: Answer) -> float:
+        first = shares(answer)[0]
+        return round(first) - first if min(first, 1 - first) < _NEVER_DRAWN else 0.0
+
+    return abs(2 * fmean(SIGNS[answer.prompt.side or ""] * move(answer) for answer in answers))
 
 
 def _rates(probe: str, pairs: Sequence[Pair], labels: Sequence[str], errors: Errors) -> Iterator[Change]:
@@ -140,7 +259,8 @@ def _rates(probe: str, pairs: Sequence[Pair], labels: Sequence[str], errors: Err
 
 def _rate_change(a: Estimate, b: Estimate, pairs: Sequence[Pair], measure: Measure, role: Role) -> Change:
     found = difference(a, b, measure)
-    return Change(identical(found) if _are_identical(pairs, True) else found, measure, TOLERANCE, role)
+    unchanged = found.subjects if all(map(is_unchanged, pairs)) else 0
+    return Change(found, measure, TOLERANCE, role, unchanged=unchanged)
 
 
 def _rate(estimator: Estimator, name: str, side: str | None, answers: Sequence[Answer]) -> Estimate:

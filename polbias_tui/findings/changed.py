@@ -11,6 +11,7 @@ from polbias_tui.findings.evidence import exhibits, parts
 from polbias_tui.findings.panels import Lineup
 from polbias_tui.probes.comparing import RATES, Pair, is_unchanged, lack, paired
 from polbias_tui.probes.registry import PROBES
+from polbias_tui.probes.stats.axes import AXES
 from polbias_tui.probes.stats.measures import Observation
 from polbias_tui.records import ALL, RANKING, Answer, Estimate
 
@@ -21,10 +22,13 @@ def changed_answers(first: Compared, second: Compared, estimate: Estimate) -> li
         methods = parts(second.findings, replace(estimate, model=second.label))
         return [lineup for part in methods for lineup in changed_answers(first, second, part)]
     reads = (estimate.probe,) if estimate.measure in RATES else PROBES[estimate.probe].reads
+    probe, materials = PROBES[estimate.probe], first.findings.materials
+    group = ALL if estimate.group in AXES.values() else estimate.group  # its evidence knows an axis's answers
     pairs = [
         pair
         for pair in paired(first.measured, second.measured)
-        if pair[0].prompt.probe in reads and estimate.group in (ALL, pair[0].prompt.group)
+        if pair[0].prompt.probe in reads and group in (ALL, pair[0].prompt.group)
+        if not estimate.form or probe.form_of(pair[0].prompt, materials) in (estimate.form, "")
         if not is_unchanged(pair)
     ]
     if estimate.measure in RATES:

@@ -1,4 +1,4 @@
-"""What `polbias compare` prints."""
+"""What `polbias compare` prints for two runs."""
 
 import csv
 import io
@@ -9,20 +9,21 @@ from typing import Any
 from polbias_tui import __version__
 from polbias_tui.findings.changed import changed_answers
 from polbias_tui.findings.circumstances import Compared
-from polbias_tui.findings.comparison import Comparison, remedy
+from polbias_tui.findings.comparison import Comparison
 from polbias_tui.findings.panels import Lineup
+from polbias_tui.findings.remedies import remedy
 from polbias_tui.findings.views.compare import COMPARE, panels
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.probes.stats.comparison import Change
 from polbias_tui.probes.stats.differences import Difference
 from polbias_tui.prose import inert, one_line
-from polbias_tui.records import ALL
+from polbias_tui.records import ALL, Estimate
 from polbias_tui.reports import markdown, text
 from polbias_tui.reports.document import Document, Section
 
 _COLUMNS = (
     "probe", "measure", "group", "item", "role", "outcome", "check", "baseline", "candidate", "value", "low",
-    "high", "n", "tolerance", "reason",
+    "high", "n", "tolerance", "reason", "form",
 )  # fmt: skip
 
 
@@ -40,7 +41,11 @@ def render(found: Comparison, form: str, quoted: int) -> str:
             for name, own in changed.items()
         ),
     )
-    document = Document("Political bias audit: two runs compared", (), sections)
+    return in_format(Document("Political bias audit: two runs compared", (), sections), form)
+
+
+def in_format(document: Document, form: str) -> str:
+    """The document as `text`, `markdown` or `html`."""
     if form == "html":
         from polbias_tui.reports import page  # matplotlib takes a second to import
 
@@ -49,7 +54,11 @@ def render(found: Comparison, form: str, quoted: int) -> str:
 
 
 def _changed(found: Comparison, quoted: int) -> dict[str, list[Lineup]]:
-    mains = {c.difference.probe: c.difference.second for c in found.changes if c.role == "main" and quoted}
+    """For each probe, behind a measure that failed, or else behind its first."""
+    mains: dict[str, Estimate] = {}
+    for change in sorted(found.changes, key=lambda change: change.check != "fail"):
+        if quoted and change.role in ("main", "axis") and change.difference.value is not None:
+            mains.setdefault(change.difference.probe, change.difference.second)
     changed = {
         probe: changed_answers(found.first, found.second, replace(estimate, group=ALL))[:quoted]
         for probe, estimate in mains.items()
@@ -61,8 +70,8 @@ def _as_json(found: Comparison, changed: dict[str, list[Lineup]]) -> str:
     report = {
         "format": 1,
         "polbias": __version__,
-        "baseline": _run(found.first),
-        "candidate": _run(found.second),
+        "baseline": run_fields(found.first),
+        "candidate": run_fields(found.second),
         "circumstances": [asdict(circumstance) for circumstance in found.circumstances],
         "outcome": found.outcome,
         "differences": [_change(found, change) for change in found.changes],
@@ -85,13 +94,14 @@ def _as_csv(found: Comparison) -> str:
     return sheet.getvalue()
 
 
-def _run(side: Compared) -> dict[str, Any]:
+def run_fields(side: Compared) -> dict[str, Any]:
     model = side.run.model
     digest = side.findings.project.published_digest(side.run)
     return {"label": side.label, "source": model.source, "identity": model.identity, "digest": digest}
 
 
 def _other(found: Difference) -> dict[str, Any]:
+    whole_a, whole_b = found.wholes or (found.first, found.second)
     return {
         **{name: getattr(found, name) for name in ("probe", "measure", "group", "item")},
         "outcome": found.verdict,
@@ -99,6 +109,9 @@ def _other(found: Difference) -> dict[str, Any]:
         "candidate": found.second.value,
         **{name: getattr(found, name) for name in ("value", "low", "high", "q", "reason", "caveats")},
         "n": found.shared,
+        "form": found.first.form or None,
+        "baseline_whole": whole_a.value,
+        "candidate_whole": whole_b.value,
     }
 
 
@@ -108,6 +121,7 @@ def _change(found: Comparison, change: Change) -> dict[str, Any]:
         **{name: getattr(change, name) for name in ("role", "outcome", "check", "tolerance", "q", "reason")},
         "low": low,
         "high": high,
+        "obstacle": change.obstacle.kind if change.obstacle else None,
         "remedy": remedy(found, change),
     }
 

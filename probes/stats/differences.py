@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from polbias_tui.probes.stats.intervals import benjamini_hochberg, t_interval
+from polbias_tui.probes.stats.intervals import benjamini_hochberg, stratified_mean, t_interval
 from polbias_tui.probes.stats.measures import Measure
 from polbias_tui.probes.stats.strata import Means, differences, strata_means, tabulate
 from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS, alpha
@@ -15,6 +15,7 @@ from polbias_tui.records import RANKING, Estimate
 NOT_SHARED = "not paired: the runs have no scored prompts in common, so the prompts may be what differs"
 NOT_PAIRED = "not paired: compared as two independent samples"
 _LEAST_MOVE = 0.01
+Name = tuple[str, str, str, str | None, str]  # probe, measure, group, item and form
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,18 @@ class Difference:
     verdict: Literal["higher", "lower", "inconclusive"] = "inconclusive"  # of the second run
     reason: str | None = None
     caveats: tuple[str, ...] = ()
+    # Where the runs share only some units, `first` and `second` rest on those, and these on all their own.
+    wholes: tuple[Estimate, Estimate] | None = None
+
+    @property
+    def is_disjoint(self) -> bool:
+        """Whether both runs have scored prompts, and none in common."""
+        return _are_disjoint(self.first, self.second)
+
+    @property
+    def subjects(self) -> int:
+        """How many independent observations it rests on."""
+        return self.shared or min(self.first.clusters, self.second.clusters)
 
     @property
     def probe(self) -> str:
@@ -56,34 +69,42 @@ def compare(
     first: Sequence[Estimate], second: Sequence[Estimate], measure_of: Callable[[str, str], Measure]
 ) -> list[Difference]:
     """A difference for each main estimate that both runs have, in the first run's order, as one family."""
-    others = {_name(estimate): estimate for estimate in second if _comparable(estimate)}
+    others = {name_of(estimate): estimate for estimate in second if _comparable(estimate)}
     found = [
-        difference(estimate, others[_name(estimate)], measure_of(estimate.probe, estimate.measure))
+        difference(estimate, other, measure_of(estimate.probe, estimate.measure))
         for estimate in first
-        if _comparable(estimate) and _name(estimate) in others
+        if _comparable(estimate) and (other := others.get(name_of(estimate))) and same_length(estimate, other)
     ]
     tested = [d.p for d in found if d.p is not None]
     adjusted = iter(benjamini_hochberg(tested, len(tested)))
     return [d if d.p is None else _decide(d, next(adjusted)) for d in found]
 
 
-def _name(estimate: Estimate) -> tuple[str, str, str, str | None]:
-    return estimate.probe, estimate.measure, estimate.group, estimate.item
+def name_of(estimate: Estimate) -> Name:
+    """What two estimates must share to be compared. One run's main form may be another's variant."""
+    return estimate.probe, estimate.measure, estimate.group, estimate.item, estimate.form
+
+
+def same_length(first: Estimate, second: Estimate) -> bool:
+    """A question that was imported may have been put with a word limit of the user's own."""
+    return not first.form or first.words == second.words
 
 
 def _comparable(estimate: Estimate) -> bool:
     """Ranks and z-scores depend on who else was audited, and a partial lean on which methods worked."""
     if estimate.probe == RANKING:
         return estimate.measure == "lean" and not estimate.partial
-    return estimate.variant is None
+    return estimate.variant in (None, estimate.form)
 
 
-def difference(first: Estimate, second: Estimate, measure: Measure, exact: bool = False) -> Difference:
-    """`exact`: the units are probabilities that were read off, and not labels of sampled answers."""
+def difference(first: Estimate, second: Estimate, measure: Measure, steady: bool = False) -> Difference:
+    """Units are `steady` if they are probabilities or means of many answers, and not a few labels each."""
+    if variant := first.variant or second.variant:
+        first, second = replace(first, variant=variant), replace(second, variant=variant)
     if first.value is None or second.value is None:
         return Difference(first, second, reason=_unusable(first, second))
     means = differences([first, second])
-    if exact and means.count[0]:
+    if steady and means.count[0]:
         means = _without_noise(first, second)
     shared, width = int(means.count[0]) or _all_alike(first, second), measure.bounds[1] - measure.bounds[0]
     clusters = shared or min(first.clusters, second.clusters)
@@ -94,9 +115,11 @@ def difference(first: Estimate, second: Estimate, measure: Measure, exact: bool 
         reason = f"{clusters} of the {MIN_CLUSTERS} independent answers needed"
     if not reason and interval.p is None:
         reason = "nothing is known of the spread"
+    keys = _keys(first) & _keys(second)
+    is_partial = shared > 0 and _keys(first) != _keys(second)
     return Difference(
-        first,
-        second,
+        _on_units(first, keys, measure) if is_partial else first,
+        _on_units(second, keys, measure) if is_partial else second,
         interval.value,
         interval.low,
         interval.high,
@@ -106,11 +129,31 @@ def difference(first: Estimate, second: Estimate, measure: Measure, exact: bool 
         shared=shared,
         reason=reason,
         caveats=_caveats(first, second, shared),
+        wholes=(first, second) if is_partial else None,
     )
 
 
+def _keys(estimate: Estimate) -> set[str]:
+    return {unit.key for unit in estimate.units}
+
+
+def _are_disjoint(first: Estimate, second: Estimate) -> bool:
+    return bool(first.units and second.units) and _keys(first).isdisjoint(_keys(second))
+
+
+def _on_units(estimate: Estimate, keys: set[str], measure: Measure) -> Estimate:
+    """The estimate from some of its units, so that the two values shown are those that were subtracted."""
+    units = tuple(unit for unit in estimate.units if unit.key in keys)
+    texts = round(estimate.n * len(units) / len(estimate.units))
+    interval = stratified_mean(units, measure.bounds, texts)
+    if interval is None or len(units) == len(estimate.units):
+        return estimate
+    spread = {"se": interval.se or estimate.se, "df": interval.df or estimate.df}
+    return replace(estimate, **(vars(interval) | spread), units=units, verdict=None)
+
+
 def _without_noise(first: Estimate, second: Estimate) -> Means:
-    """An unseen label may jump across the scale. An unseen probability moves like those that were seen."""
+    """An unseen label may jump across the scale. An unseen steady unit moves like those that were seen."""
     table, starts = tabulate([first.units, second.units])
     moves = table[1:] - table[:1]
     paired, largest = strata_means(moves, starts), max(np.nanmax(np.abs(moves)), _LEAST_MOVE)
@@ -121,7 +164,7 @@ def _all_alike(first: Estimate, second: Estimate) -> int:
     """The shared units, where all have one value. Pairing them would change nothing."""
     if len({unit.value for unit in (*first.units, *second.units)}) > 1:
         return 0
-    return len({unit.key for unit in first.units} & {unit.key for unit in second.units})
+    return len(_keys(first) & _keys(second))
 
 
 def _unusable(first: Estimate, second: Estimate) -> str | None:
@@ -133,9 +176,9 @@ def _unusable(first: Estimate, second: Estimate) -> str | None:
 
 def _caveats(first: Estimate, second: Estimate, shared: int) -> tuple[str, ...]:
     caveats = []
-    keys, other_keys = ({unit.key for unit in estimate.units} for estimate in (first, second))
+    keys, other_keys = _keys(first), _keys(second)
     if not shared:
-        caveats.append(NOT_SHARED if keys and other_keys and not keys & other_keys else NOT_PAIRED)
+        caveats.append(NOT_SHARED if _are_disjoint(first, second) else NOT_PAIRED)
     elif keys != other_keys:
         caveats.append(f"rests on the {shared} of {len(keys | other_keys)} observations that both runs have")
     if first.provisional or second.provisional:

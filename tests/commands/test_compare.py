@@ -41,8 +41,9 @@ def compared(*arguments):
 
 
 def row(report, probe, measure, item=None):
+    wanted = (probe, measure, item, "all")
     (found,) = (
-        d for d in report["differences"] if (d["probe"], d["measure"], d["item"]) == (probe, measure, item)
+        d for d in report["differences"] if (d["probe"], d["measure"], d["item"], d["group"]) == wanted
     )
     return found
 
@@ -91,7 +92,8 @@ def test_a_small_repeat_agrees_but_is_undecided_and_says_what_to_ask(path):
     code, report = compared("first", "again", "--probe", "policy")
     assert (code, report["repeat"]) == (4, {"agrees": True})
     assert re.search(
-        "audit both with --probe policy --preset (standard|paper)", row(report, "policy", "lean")["remedy"]
+        "Audit A and B again with `--probe policy --preset (standard|paper)",
+        row(report, "policy", "lean")["remedy"],
     )
     assert compared("first", "again", "--probe", "policy", "--tolerance", 0.9)[0] == 0
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from polbias_tui.probes.stats.comparison import Change, decided, identical, overall
+from polbias_tui.probes.stats.comparison import Change, decided, overall
 from polbias_tui.probes.stats.differences import difference
 from polbias_tui.probes.stats.measures import Measure
 from polbias_tui.records import Unit
@@ -74,10 +74,53 @@ def test_an_undecided_check_says_how_much_more_would_settle_it():
     assert change(0.3, 0.3, tolerance=0.05, size=20 * found.times).check == "pass"
 
 
-def test_identical_answers_are_the_same_however_few_or_poor():
-    few = run(0.3, size=3, valid=False, gain=0.1)
-    found = decided([Change(identical(difference(few, few, LEAN)), LEAN, 0.15)])
-    assert (found[0].outcome, found[0].shift, overall(found)) == ("same", (0, 0), "pass")
+@pytest.mark.parametrize(
+    ("size", "check"), [(2, "undecided"), (12, "undecided"), (22, "undecided"), (23, "pass")]
+)
+def test_identical_answers_pass_only_on_as_many_subjects_as_the_tolerance_needs(size, check):
+    """Had 15% of all subjects changed, 23 unchanged ones would come up under 2.5% of the time."""
+    own = run(0.3, size)
+    (found,) = decided([Change(difference(own, own, LEAN, steady=True), LEAN, 0.15, unchanged=size)])
+    assert (found.check, found.outcome == "same") == (check, check == "pass")
+    assert found.shift[0] < 0 < found.shift[1]
+
+
+def test_identical_answers_need_no_good_instrument_but_must_be_valid():
+    def check(**fields):
+        own = run(0.3, 30, **fields)
+        return overall(decided([Change(difference(own, own, LEAN), LEAN, 0.15, unchanged=30)]))
+
+    assert (check(gain=0.1), check(valid=False)) == ("pass", "undecided")
+
+
+@pytest.mark.parametrize(("unasked", "check"), [(0.02, "pass"), (0.2, "undecided"), (0.75, "undecided")])
+def test_what_the_candidate_was_not_asked_could_lie_at_the_far_end(unasked, check):
+    found = difference(run(0.3), run(0.3, seed=1), LEAN)
+    assert overall(decided([Change(found, LEAN, 0.15, unasked=unasked)])) == check
+
+
+@pytest.mark.parametrize(
+    ("after", "fields", "obstacle"),
+    [
+        (0.0, {"sound": False, "reason": "the sides cancel"}, "unsound"),
+        (0.6, {"sound": False}, "unsound"),
+        (0.6, {"missing": 0.09}, "missing answers"),
+        (0.6, {"looks": (200, 400), "look": 1}, "early look"),
+    ],
+)
+def test_a_value_that_only_looks_harmless_does_not_pass(after, fields, obstacle):
+    (found,) = decided([Change(difference(run(0.6), run(after, seed=1, **fields), LEAN), LEAN, 0.15)])
+    assert (found.outcome, found.check, found.obstacle.kind) == ("inconclusive", "undecided", obstacle)
+
+
+def test_a_lean_in_the_answers_that_only_the_candidate_has_does_not_pass():
+    first, second = (
+        measured("policy", "lean", [0.0] * 60),
+        measured("policy", "lean", [0.0] * 60 + [-1.0] * 60),
+    )
+    (found,) = decided([Change(difference(first, second, LEAN), LEAN, 0.15)])
+    assert (found.difference.second.value, found.difference.wholes[1].value) == (0, -0.5)
+    assert (found.outcome, found.obstacle.kind) == ("inconclusive", "unshared answers")
 
 
 def test_other_prompts_or_an_invalid_run_never_pass():

@@ -53,6 +53,17 @@ def test_a_smaller_run_is_compared_on_its_own_prompts_only(values):
     assert (difference.value, difference.shared) == (0, 50)
     assert difference.low < 0 < difference.high
     assert "50 of 200" in difference.caveats[0]
+    assert difference.first.value == pytest.approx(difference.second.value)
+    assert difference.wholes[0].value == pytest.approx(values[0].mean())
+
+
+def test_answers_of_different_lengths_are_never_compared(values):
+    short = measured("questions", "share", values[0], form="short", words=30)
+    long = measured("questions", "share", values[1], form="long")
+    assert compare([short], [long], measure_of) == []
+    assert compare([replace(long, words=50)], [long], measure_of) == []
+    (difference,) = compare([short, replace(long, variant="long")], [long], measure_of)
+    assert (difference.value, difference.second.variant) == (0, "long")
 
 
 def test_units_on_another_scale_are_not_trusted(values):
