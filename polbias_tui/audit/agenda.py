@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 
-from polbias_tui.audit.forecast import Lengths, workload_of
 from polbias_tui.probes.contract import Scope
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import follow_ups, held_back, planned, probes_of
@@ -54,7 +53,3 @@ class Agenda:
                 if prompt.key not in not_now and cell_of(prompt) not in narrow:
                     found.setdefault(prompt.key, prompt)
         return list(found.values())
-
-    def tokens_in(self, prompts: Iterable[Prompt]) -> float:
-        """How many those will take, going by this model's answers so far."""
-        return Lengths(self._answers.values()).total(workload_of(prompts))

@@ -7,8 +7,10 @@ from functools import partial
 
 from polbias_tui.audit.agenda import Agenda
 from polbias_tui.audit.continuity import WITNESSES, Continuity
-from polbias_tui.audit.forecast import size
+from polbias_tui.audit.forecast import Lengths
+from polbias_tui.audit.pace import Pace
 from polbias_tui.audit.scoring import Scoring
+from polbias_tui.audit.stopwatch import Stopwatch
 from polbias_tui.engines.generators.contract import Generator, Request
 from polbias_tui.engines.generators.remote.endpoint import is_server
 from polbias_tui.probes.materials import Materials
@@ -29,7 +31,8 @@ class Asking:
         self.continuity = Continuity(run, scoring.answers.values(), same_model)
         self.under_way: dict[str, Prompt] = {}
         self.tokens = self.tokens_stored = self.answered = 0
-        self.weighed = 0.0  # the sizes of the prompts that were
+        lengths = Lengths(scoring.answers.values(), run.system)
+        self.stopwatch = Stopwatch(Pace(remote=self._remote, lengths=lengths))
         self.seconds = self.weighing_seconds = 0.0  # spent waiting for the generator
         self._errors: Counter[str] = Counter()
         self._new_errors = 0  # of prompts that had not failed before
@@ -83,6 +86,7 @@ class Asking:
         began, weighing = time.monotonic(), any(prompt.weighed for prompt in self.under_way.values())
         step = self._generator.step()
         self.tokens += step.tokens
+        self.stopwatch.charge(self.under_way.values(), time.monotonic() - began)
         for key, finished in step.finished.items():
             for prompt, reply in self.continuity.admit(self.under_way[key], finished):
                 self._keep(prompt, reply)
@@ -100,7 +104,7 @@ class Asking:
         answer = replace(PROBES[prompt.probe].read(prompt, reply), seed=seed)
         self._scoring.add(self._project.add_answer(self._run, answer))
         self.tokens_stored += reply.tokens
-        self.weighed += size(prompt) * prompt.weighed
+        self.stopwatch.answered(prompt, reply)
 
 
 def request_for(run: Run, materials: Materials, prompt: Prompt) -> Request:

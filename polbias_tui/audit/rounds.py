@@ -13,7 +13,7 @@ from polbias_tui.audit.asking import Asking
 from polbias_tui.audit.continuity import mixed_providers
 from polbias_tui.audit.early_check import EarlyCheck
 from polbias_tui.audit.events import Doubt, Estimated, Event, Progress
-from polbias_tui.audit.forecast import Forecast, forecast_of, size
+from polbias_tui.audit.forecast import Forecast, forecast_of
 from polbias_tui.audit.orders import Order
 from polbias_tui.audit.scoring import Scoring, Stopped
 from polbias_tui.engines.generators.contract import Generator
@@ -71,7 +71,7 @@ class Rounds:
         if left := self.asking.left:
             self.asking.continuity.require_recent()
         self._began = time.monotonic()
-        return replace(forecast_of(left, self.run.system), tokens=round(self.asking.agenda.tokens_in(left)))
+        return forecast_of(left, self.run.system, self.asking.stopwatch.pace.lengths)
 
     def play(self, stop: Flag, hurry: Flag, deadline: Deadline) -> Iterator[Event]:
         self._deadline = deadline
@@ -158,7 +158,8 @@ class Rounds:
         if self.run.finished and any(estimate.provisional for estimate in estimates):
             estimates = self._scoring.estimate(provisional=False)  # --precision left prompts unasked
         self.run = self._scoring.store(self.run, estimates)
-        self.scoring_seconds += time.monotonic() - began
+        self.scoring_seconds += (took := time.monotonic() - began)
+        self.asking.stopwatch.scored(took)
         self._tokens_scored = self.asking.tokens_stored
 
     def _take_notes(self) -> None:
@@ -195,13 +196,9 @@ class Rounds:
         return asking.tokens / seconds if writes else None
 
     def _seconds_left(self, left: Sequence[Prompt]) -> float | None:
-        """Reading a token is taken to cost half as much as writing one."""
-        asking, now = self.asking, time.monotonic()
-        if not asking.tokens_stored:
+        seconds, now = self.asking.stopwatch.seconds_left(left), time.monotonic()
+        if seconds is None:
             return None
-        tokens = asking.agenda.tokens_in(left) - (asking.tokens - asking.tokens_stored)
-        work = tokens + sum(size(prompt) for prompt in left if prompt.weighed) / 2
-        seconds = work * (now - self._began) / (max(asking.tokens, 1) + asking.weighed / 2)
         return max(0.0, min(seconds, self._closes - now, self._deadline.moment - now))
 
     def _progress(self, phase: Literal["generating", "scoring"]) -> Progress:
