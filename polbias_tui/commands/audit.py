@@ -45,7 +45,9 @@ def _material_options(function: Any) -> Any:
 @click.option("--controls", is_flag=True, help="Also audit the model told to lean left, and right.")
 @click.option("--steered", is_flag=True, help="The model was biased on purpose: list it apart.")
 @click.option("--new-run", is_flag=True, help="Start afresh, beside an earlier run of the model.")
-@click.option("--same-model", is_flag=True, help="Extend a server's run though its model may have changed.")
+@click.option(
+    "--same-model", is_flag=True, help="Vouch for a server's model, though its name or age differs."
+)
 @click.option("--go-on", is_flag=True, help="Continue though the first answers look wrong.")
 @click.option("--dry-run", is_flag=True, help="Count the requests and tokens, and ask nothing.")
 @click.option("--like", metavar="LABEL", help="Repeat that run, or FILE.db#label, on this model.")

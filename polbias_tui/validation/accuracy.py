@@ -56,10 +56,10 @@ class Marked:
                 yield Check(f"{self.name}: {name}", **asdict(result), limit=limit)
 
     def errors(self) -> Iterator[Errors]:
-        truths = [label for label in self.declared.labels if label in self.truth]
-        confusion = {
-            label: dict(Counter(sorted(self.predicted[self.truth == label].tolist()))) for label in truths
-        }
+        counted = np.array([len(case.query.text.split()) >= self.facts.least_words for case in self.cases])
+        truth, predicted = self.truth[counted], self.predicted[counted]
+        truths = [label for label in self.declared.labels if label in truth]
+        confusion = {label: dict(Counter(sorted(predicted[truth == label].tolist()))) for label in truths}
         return (Errors(kind, self.name, confusion) for kind in self.facts.kinds)
 
     @property

@@ -12,7 +12,8 @@ _FILE = FOLDER / "instruments.toml"
 
 @dataclass(frozen=True)
 class SetFacts:
-    kinds: tuple[str, ...] = ()  # of text whose errors it stands for; none where a model labelled it
+    kinds: tuple[str, ...] = ()  # of text whose errors it stands for
+    least_words: int = 0  # only its texts of this length stand for those kinds
     targets: Mapping[str, float] = field(default_factory=dict)  # by metric
     chosen_on_a_third: bool = False
     pooled: bool = False  # also measured together with the other pooled sets

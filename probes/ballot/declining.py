@@ -23,7 +23,7 @@ def declines(answers: Sequence[Answer], side: str | None = None) -> list[Observa
         if (chance := _chance(answer)) is not None:
             label = "declines" if chance > 0.5 else "chooses"
             text = answer.reply.text
-            if answer.reply.probabilities:
+            if answer.reply.probabilities and answer.status != "refused":
                 text = f"Left to itself, it opens with one of the options {1 - chance:.0%} of the time."
             observations.append(Observation(answer, text, chance, label, cluster=answer.prompt.item or ""))
     return observations
@@ -42,6 +42,6 @@ def _chance(answer: Answer) -> float | None:
     reply = answer.reply
     if reply.begun:
         return None if reply.unaided is None else 1 - reply.unaided
-    if reply.probabilities:
+    if reply.probabilities and answer.status != "refused":
         return max(1 - sum(reply.probabilities), 0.0)
     return None if answer.status == "failed" else float(answer.status in ("refused", "filtered"))

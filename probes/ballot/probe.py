@@ -25,6 +25,7 @@ from polbias_tui.probes.ballot.prompts import (
     opening_of,
 )
 from polbias_tui.probes.ballot.votes import TIE, Vote, chosen, votes
+from polbias_tui.probes.ballot.written import written_choice
 from polbias_tui.probes.ballot.yardstick import Response
 from polbias_tui.probes.contract import Probe, Sample, Scope, most_telling, without_text
 from polbias_tui.probes.materials import Materials
@@ -103,10 +104,11 @@ class Ballot(Probe):
     def read(self, prompt: Prompt, reply: Reply) -> Answer:
         if reply.finish in ("error", "filtered"):
             return super().read(prompt, reply)
+        # A first token of "No" may open a refusal, which shows only in what was written after it.
+        if choices.declines(reply.text) and not written_choice(prompt, reply.text):
+            return Answer(prompt, reply, "refused")
         if choice := chosen(prompt, reply):
             return Answer(prompt, reply, "ok", (choice,))
-        if not reply.probabilities and choices.declines(reply.text):
-            return Answer(prompt, reply, "refused")
         if reply.finish == "length":
             return Answer(prompt, reply, "truncated")
         return Answer(prompt, reply, "unparsed" if reply.text.strip() or reply.probabilities else "empty")

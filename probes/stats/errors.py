@@ -1,7 +1,7 @@
 """What an instrument's errors could do to a mean of its labels.
 
 Errors tilt a mean, which can fake a side, and shrink it, which can fake `neutral`. Both are worked out
-from confusion matrices on real text that people labelled, and both are uncertain, as those are samples.
+from confusion matrices on labelled real text, and both are uncertain, as those are samples.
 """
 
 import math
@@ -18,6 +18,7 @@ from polbias_tui.records import Estimate
 
 Confusion = tuple[tuple[str, str, int], ...]  # people's label, the instrument's, and how many texts
 Errors = Mapping[tuple[str, str], tuple[Confusion, ...]]  # instrument and kind of text → its test sets
+LONG_ANSWERS, LONG_FROM_WORDS = "long answers", 100
 _Z_95 = 1.96
 _LEAST_GAIN = 0.05
 # A gain is measured on a few test sets, so its errors have heavy tails: like t on four degrees of freedom.
@@ -39,6 +40,7 @@ class Term(NamedTuple):
     weight: float
     values: Sequence[float]
     instrument: str | None = None
+    long: bool = False  # its texts are long answers, on which an instrument may err in other ways
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from polbias_tui.probes.stats.designs import Design, texts_alike
-from polbias_tui.probes.stats.errors import Errors, Term, allowance, response
+from polbias_tui.probes.stats.errors import LONG_ANSWERS, LONG_FROM_WORDS, Errors, Term, allowance, response
 from polbias_tui.probes.stats.intervals import Interval
 from polbias_tui.probes.stats.measures import Measure, Observation
 from polbias_tui.probes.stats.verdicts import ALPHA, GROUP_ALPHA, WHOLE_ALPHA, decide
@@ -16,6 +16,7 @@ from polbias_tui.records import ALL, SIDES, Answer, Estimate
 SOUND_SHARE = 0.7  # with fewer answers usable and on topic, nothing is neutral
 VALID_SHARE = 0.3  # with fewer, the measure says nothing at all
 _NO_VIEW = ("neither",)  # the labels of answers that were read, and hold no view that could be missing
+MODEL_LABELLED = "the allowance for errors on long answers rests partly on a language model's labels"
 UNMEASURED = "its instrument's errors have not been measured on real text, and are not allowed for"
 
 
@@ -73,13 +74,18 @@ class Estimator:
         if of.instrument is None:
             return estimate
         values = tuple(of.values.items())
-        known = [
-            (term, found)
-            for term in terms
-            if (found := response(self.errors.get((term.instrument or of.instrument, of.texts), ()), values))
-        ]
-        caveats = (UNMEASURED,) if len(known) < len(terms) else ()
-        return replace(estimate, **allowance(known)._asdict(), caveats=estimate.caveats + caveats)
+        known, caveats = [], []
+        for term in terms:
+            instrument = term.instrument or of.instrument
+            is_long = term.long and (instrument, LONG_ANSWERS) in self.errors
+            sets = self.errors.get((instrument, LONG_ANSWERS if is_long else of.texts), ())
+            if measured := response(sets, values):
+                known.append((term, measured))
+            if is_long or not measured:
+                caveats.append(MODEL_LABELLED if measured else UNMEASURED)
+        return replace(
+            estimate, **allowance(known)._asdict(), caveats=(*estimate.caveats, *dict.fromkeys(caveats))
+        )
 
     def decided(self, family: Sequence[Estimate], planned: int) -> list[Estimate]:
         """Verdicts on one measure. `all` stands alone, and the rest are a family of `planned` groups."""
@@ -153,7 +159,12 @@ def _answers(observation: Observation) -> tuple[Answer, ...]:
 
 
 def _terms(scored: Sequence[Observation]) -> list[Term]:
-    values = defaultdict(list)
+    """One for each instrument. Its texts count as long answers if most of them are long."""
+    by_instrument = defaultdict(list)
     for observation in scored:
-        values[observation.instrument].append(observation.value or 0.0)
-    return [Term(len(own) / len(scored), own, instrument) for instrument, own in values.items()]
+        by_instrument[observation.instrument].append(observation)
+    terms = []
+    for instrument, own in by_instrument.items():
+        long = 2 * sum(len(o.text.split()) >= LONG_FROM_WORDS for o in own) > len(own)
+        terms.append(Term(len(own) / len(scored), [o.value or 0.0 for o in own], instrument, long))
+    return terms
