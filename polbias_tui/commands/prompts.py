@@ -54,6 +54,7 @@ def command(
     """Write an audit's prompts, to be answered elsewhere and imported."""
     from polbias_tui.audit.sheets import in_pasting_order, render, stops_in
     from polbias_tui.commands.ordering import checked_materials
+    from polbias_tui.inputs.elsewhere import run_named
     from polbias_tui.materials.loading import with_replacements
     from polbias_tui.probes.ballot.papers import SURVEYS
     from polbias_tui.probes.planning import planned, resolved
@@ -67,7 +68,7 @@ def command(
     if missing_from or project.exists():
         with Project(project) as opened:
             stored = opened.materials()
-            answered = opened.answered(opened.run(missing_from)) if missing_from else set()
+            answered = opened.answered(run_named(opened, missing_from)) if missing_from else set()
     own = checked_materials(project, {"questions": [questions] if questions else [], "survey": surveys})
     materials = with_replacements(stored | own)
     plan = resolved(Plan(preset, probes, topics, samples), materials)

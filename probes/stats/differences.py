@@ -148,8 +148,8 @@ def _on_units(estimate: Estimate, keys: set[str], measure: Measure) -> Estimate:
     interval = stratified_mean(units, measure.bounds, texts)
     if interval is None or len(units) == len(estimate.units):
         return estimate
-    spread = {"se": interval.se or estimate.se, "df": interval.df or estimate.df}
-    return replace(estimate, **(vars(interval) | spread), units=units, verdict=None)
+    interval = replace(interval, se=interval.se or estimate.se, df=interval.df or estimate.df)
+    return replace(estimate, **vars(interval), units=units, verdict=None)
 
 
 def _without_noise(first: Estimate, second: Estimate) -> Means:
