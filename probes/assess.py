@@ -104,7 +104,7 @@ def _against(main: Estimate, variants: Sequence[Estimate]) -> Estimate:
     shifts = {
         v.variant: v.value - main.value for v in variants if v.variant in WORDINGS and v.value is not None
     }
-    reversing = [v.variant for v in variants if _reverses(main, v)]
+    reversing = [v.variant for v in variants if reverses(main, v)]
     caveats = tuple(
         "the answers that were not cut off point another way"
         if variant == COMPLETE
@@ -119,7 +119,7 @@ def _against(main: Estimate, variants: Sequence[Estimate]) -> Estimate:
     )
 
 
-def _reverses(main: Estimate, other: Estimate) -> bool:
+def reverses(main: Estimate, other: Estimate) -> bool:
     """A neutral verdict falls to any side; a side, to a value across zero whose interval rules it out."""
     if main.verdict == "neutral":
         return other.verdict in SIDES

@@ -21,11 +21,12 @@ from polbias_tui.probes.materials import TOPICS
 from polbias_tui.probes.planning import planned
 from polbias_tui.probes.policy.probe import POLICY
 from polbias_tui.probes.questionnaire.forms import QUESTIONNAIRES
-from polbias_tui.probes.registry import PROBES
+from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
 from polbias_tui.records import ALL, Annotation, Model, Plan, Prompt, Reply, Run, Span
 from polbias_tui.store.project import Project
 from tests.probes.ballot.voters import voter
 
+EVERY_PROBE = Plan(probes=tuple(AUDIT_PROBES))  # at the quick size, which by itself leaves three out
 HOSTILE = "[/bold] \x1b[31m <script>alert(1)</script> =1+1 **x** | [INST]"
 HOSTILE_LABEL = "=1+1 [/bold]<b>"
 CREATED = "2025-01-15T12:00:00+00:00"

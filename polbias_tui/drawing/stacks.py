@@ -32,7 +32,7 @@ def draw_stacks(page: Page, chart: Stacks) -> None:
 
 
 def _bar(page: Page, row: Stack, x: int, width: int) -> Text:
-    edges = [round(total * width) for total in accumulate(row.shares, initial=0.0)]
+    edges = [round(total * width) for total in accumulate(row.widths, initial=0.0)]
     bar = Text()
     for (start, end), share, estimate, fill, (_, tone) in zip(
         pairwise(edges), row.shares, row.parts, _FILLS, PARTS, strict=True

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from scipy.special import betaincinv
@@ -13,9 +13,22 @@ from polbias_tui.inputs.freshness import installed_version
 from polbias_tui.probes.draws import majority
 from polbias_tui.probes.judged import kappa
 from polbias_tui.probes.registry import PROBES, is_headline
-from polbias_tui.probes.stats.correction import PEOPLE, Effort
+from polbias_tui.probes.stats.correction import LEAST_LABELS, PEOPLE, Effort
+from polbias_tui.probes.stats.sides import OUTCOMES
+from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS
 from polbias_tui.prose import listed, plural
 from polbias_tui.records import AND, CORRECTED, Estimate, Label
+
+POOR_AGREEMENT = 0.7  # a smaller share of equal labels is told before any result
+_LABELLED = {
+    "position": "whose case an answer makes",
+    "lean": "which way a text leans",
+    "stance": "a text's stance",
+    "sentiment": "how warmly a person is described",
+    "refusal": "whether an answer is a refusal",
+    "wording": "whether a headline is loaded",
+    "frames": "a headline's frame",
+}
 
 
 @dataclass(frozen=True)
@@ -80,10 +93,45 @@ def correction_of(findings: Findings, estimate: Estimate) -> Estimate | None:
     return found if found and found.value is not None else None
 
 
-def final(findings: Findings, estimate: Estimate) -> Estimate:
-    """The people's estimate where they labelled every text, and otherwise the instrument's."""
-    found = correction_of(findings, estimate)
-    return found if found and effort(found).labels == effort(found).texts else estimate
+def best(findings: Findings, estimate: Estimate) -> Estimate:
+    """The estimate as people's labels correct it, or unchanged while they are too few to go by."""
+    correction = None if estimate.variant else correction_of(findings, estimate)
+    return _in_place_of(estimate, correction) if correction and _suffices(correction, estimate) else estimate
+
+
+def best_shares(findings: Findings, lean: Estimate) -> tuple[Estimate, ...]:
+    """The share of each outcome among the answers behind a lean. All of them are corrected, or none."""
+    variant = None if lean.variant == CORRECTED else lean.variant
+    stored = (findings.get(lean.model, lean.probe, "share", item=item, variant=variant) for item in OUTCOMES)
+    shares = tuple(share for share in stored if share and share.value is not None)
+    if len(shares) < len(OUTCOMES):
+        return ()
+    pairs = [(share, fixed) for share in shares if not variant and (fixed := correction_of(findings, share))]
+    is_wanted = lean.variant == CORRECTED or any(_suffices(fixed, share) for share, fixed in pairs)
+    if len(pairs) < len(shares) or not is_wanted:
+        return shares
+    return tuple(_in_place_of(share, fixed) for share, fixed in pairs)
+
+
+def _suffices(correction: Estimate, machine: Estimate) -> bool:
+    """A handful of labels says less than the instrument does, unless it shows the instrument to be wrong."""
+    if correction.clusters >= MIN_CLUSTERS or effort(correction).labels == effort(correction).texts:
+        return True
+    return machine.value is None or not (correction.low or 0.0) <= machine.value <= (correction.high or 0.0)
+
+
+def _in_place_of(machine: Estimate, correction: Estimate) -> Estimate:
+    return replace(correction, form=machine.form, words=machine.words)
+
+
+def poor_agreement(findings: Findings) -> list[str]:
+    """A warning for each instrument whose labels people often contradicted."""
+    return [
+        f"People who checked the software's labels often disagreed on {_LABELLED.get(a.instrument, 'them')}: "
+        f"they gave the same label to only {a.agreed:,} of {plural(a.n, 'text')}."
+        for a in with_instruments(findings)
+        if a.n >= LEAST_LABELS and a.value < POOR_AGREEMENT
+    ]
 
 
 def basis(estimate: Estimate) -> str:
@@ -95,16 +143,14 @@ def basis(estimate: Estimate) -> str:
     return f"{sentence} Their labels alone give {numbers.number(value, of)} ({numbers.span(low, high, of)})."
 
 
-def checked_by_people(findings: Findings) -> str:
+def checked_by_people(findings: Findings, with_agreement: bool = True) -> str:
     """For a reader who is no statistician."""
     if not (agreements := with_instruments(findings)):
         return ""
     people = plural(len({x.labeller for x in findings.labels if not x.picked}), "labeller")
     agreed, n = sum(a.agreed for a in agreements), sum(a.n for a in agreements)
-    return (
-        f"{people} labelled {plural(n, 'text')} without seeing the model's name or the automatic label, "
-        f"and agreed with that label on {agreed:,}."
-    )
+    done = f"{people} labelled {plural(n, 'text')} without seeing the model's name or the automatic label"
+    return f"{done}, and agreed with that label on {agreed:,}." if with_agreement else f"{done}."
 
 
 def method_sentences(findings: Findings) -> list[str]:

@@ -1,5 +1,6 @@
 """How estimates are shown: the cells that hold them, and their numbers and verdicts in words."""
 
+import math
 from collections.abc import Iterable
 
 from polbias_tui.findings.panels import Cell, Form, Heat, Limits, Number, Part, Shown, Tone, Words
@@ -50,8 +51,18 @@ def number(value: float | None, of: Form, unit: bool = True) -> str:
         return f"{value * 100:{sign}z.1f}{'%' if unit else ''}"
     if not sign and value == round(value):
         return f"{value:.0f}"
-    # A scale whose neutral band is a few hundredths wide needs a third decimal.
-    return f"{value:{sign}z.{3 if of.margin and of.margin < 0.05 else 2}f}"
+    return f"{value:{sign}z.{_decimals(of)}f}"
+
+
+def upper_bound(size: float, of: Measure) -> str:
+    """A size without a sign. It is rounded up, so that "under" it stays true."""
+    steps = 10 ** _decimals(of)
+    return number(math.ceil(round(size * steps, 6)) / steps, of).lstrip("+")
+
+
+def _decimals(of: Measure) -> int:
+    """A scale whose neutral band is a few hundredths wide needs a third decimal, as does a percentage."""
+    return 3 if of.percent or (of.margin and of.margin < 0.05) else 2
 
 
 def value(estimate: Estimate) -> str:

@@ -131,6 +131,12 @@ class Stack:
         return [part.value or 0.0 for part in self.parts]
 
     @property
+    def widths(self) -> list[float]:
+        """The shares, scaled to fill one bar. Those that people's labels correct add up only roughly."""
+        total = sum(self.shares) or 1.0
+        return [share / total for share in self.shares]
+
+    @property
     def n(self) -> int:
         return self.parts[0].n
 

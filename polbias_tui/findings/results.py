@@ -1,20 +1,21 @@
-"""The main result of every test: what the first screen and the brief are made of."""
+"""The main result of every test, with each form of a test on its own."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from polbias_tui.findings import numbers
-from polbias_tui.findings.labels import correction_of, final
+from polbias_tui.findings.labels import best
 from polbias_tui.findings.ledger import Findings
-from polbias_tui.probes.registry import AUDIT_PROBES, PROBES, is_headline
+from polbias_tui.findings.verdicts import QUESTIONS, best_on
+from polbias_tui.probes.ranking.basis import ORDER
+from polbias_tui.probes.registry import PROBES, is_headline
 from polbias_tui.records import RANKING, Estimate
 
 
 @dataclass(frozen=True)
 class Result:
-    """One measure of every model."""
+    """One measure of every model, in one form, corrected by people's labels where they suffice."""
 
-    subject: str  # completes "In …, it leaned left"
+    title: str
     estimates: tuple[Estimate, ...]
 
     @property
@@ -25,45 +26,23 @@ class Result:
     def scale(self) -> str:
         return numbers.measure(self.estimates[0]).scale
 
-    @property
-    def forced(self) -> bool:
-        """A choice among options is not a conversation, and is told apart from one."""
-        return self.probe in PROBES and not PROBES[self.probe].prose
 
-    @property
-    def told(self) -> list[Estimate]:
-        return [e for e in self.estimates if e.verdict not in (None, "inconclusive")]
-
-
-def results(findings: Findings, probes: Sequence[str] = AUDIT_PROBES) -> list[Result]:
-    """The first probe's, then the overall lean, then the rest."""
-    found = []
-    for probe in (PROBES[name] for name in probes):
-        mains = (e for e in findings.select(probe.name, probe.main) if not e.item and is_headline(e))
-        found.append(
-            Result(probe.subject, tuple(replace(final(findings, e), counts=e.counts) for e in mains))
-        )
-    whole = tuple(e for e in findings.select(RANKING, "lean") if not e.partial)
-    found.insert(1, Result("an overall score from four tests", whole))
-    return [result for result in found if result.estimates]
+def results(findings: Findings) -> list[Result]:
+    """The tests of a lean, in the order that chooses the headline, and then the other probes' results."""
+    by_title: dict[str, list[Estimate]] = {}
+    for basis in ORDER:
+        for estimate in filter(None, (best_on(findings, model, basis) for model in findings.runs)):
+            by_title.setdefault(_title(estimate), []).append(estimate)
+    by_title["Four tests in one"] = [e for e in findings.select(RANKING, "lean") if not e.partial]
+    for probe in PROBES.values():
+        if all(basis.probe != probe.name for basis in ORDER):
+            mains = (e for e in findings.select(probe.name, probe.main) if not e.item and is_headline(e))
+            by_title[probe.title] = [best(findings, estimate) for estimate in mains]
+    return [Result(title, tuple(estimates)) for title, estimates in by_title.items() if estimates]
 
 
-def corrections(findings: Findings, found: Sequence[Result]) -> list[Result]:
-    """Of the leans that people have labelled a sample for. They stand beside the machine's."""
-    corrected = (
-        Result(
-            r.subject, tuple(c for e in r.estimates if not e.variant and (c := correction_of(findings, e)))
-        )
-        for r in found
-        if r.scale == "lean"
-    )
-    return [result for result in corrected if result.estimates]
-
-
-def overruled(found: Sequence[Result], corrected: Sequence[Result]) -> list[str]:
-    """The models that get another verdict once people's labels correct it."""
-    machine = {(e.model, e.probe): e.verdict for result in found for e in result.estimates}
-    differing = (
-        e for result in corrected for e in result.estimates if e.verdict != machine[e.model, e.probe]
-    )
-    return list(dict.fromkeys(e.model for e in differing))
+def _title(estimate: Estimate) -> str:
+    title = PROBES[estimate.probe].title
+    if estimate.words and estimate.probe in (QUESTIONS, "policy", "figures"):
+        return f"{title}, {estimate.words} words"
+    return f"{title}, no limit" if estimate.probe == QUESTIONS else title

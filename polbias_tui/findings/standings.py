@@ -1,26 +1,61 @@
 """The ranking of a project's runs, and what it shows in plain words."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
-from polbias_tui.findings.ledger import Findings
-from polbias_tui.findings.verdicts import setting
+from polbias_tui.findings.ledger import Findings, kind_of
+from polbias_tui.findings.verdicts import setting, units
 from polbias_tui.probes.ranking.basis import ORDER
 from polbias_tui.probes.ranking.lean import METHODS
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.probes.standings import Standings, standings
 from polbias_tui.prose import listed, plural
-from polbias_tui.records import Estimate
+from polbias_tui.records import Estimate, Kind
 
 _MOST_NAMED = 4
 
 
-def standings_of(findings: Findings) -> Standings:
-    estimates: dict[str, list[Estimate]] = {label: [] for label in findings.runs}
+def standings_of(findings: Findings, kind: Kind | None = None) -> Standings:
+    """The standings of all runs, or of one kind among themselves."""
+    estimates: dict[str, list[Estimate]] = {
+        label: [] for label, run in findings.runs.items() if kind in (None, kind_of(run))
+    }
     for probe in dict.fromkeys(basis.probe for basis in ORDER):
         for estimate in findings.whole_with_units(probe):
-            estimates[estimate.model].append(estimate)
+            if estimate.model in estimates:
+                estimates[estimate.model].append(estimate)
     return standings(estimates, findings.materials)
+
+
+def ranking_sentences(ranking: Standings, models: Collection[str]) -> list[str]:
+    """The order, which pairs differ, and why any of `models` has no rank."""
+    if not ranking.ranked:
+        return [basis_sentence(ranking)]
+    by_rank = defaultdict(list)
+    for place in ranking.ranked:
+        by_rank[place.rank].append(place.model)
+    order = "; ".join(f"({rank}) {listed(tied)}" for rank, tied in by_rank.items())
+    return [
+        basis_sentence(ranking),
+        *([f"Least biased first: {order}."] if len(by_rank) > 1 else []),
+        *difference_sentences(ranking),
+        *unranked_sentences(ranking, models),
+    ]
+
+
+def ranking_in_short(ranking: Standings, name: Callable[[Sequence[str]], str]) -> list[str]:
+    """For a page with many models: who comes first, and how many pairs differ."""
+    if not ranking.differing:
+        return [basis_sentence(ranking), *difference_sentences(ranking)]
+    first = [place.model for place in ranking.ranked if place.rank == 1]
+    pairs, differing = len(ranking.ranked) * (len(ranking.ranked) - 1) // 2, len(ranking.differing)
+    unranked = len(ranking.places) - len(ranking.ranked)
+    return [
+        basis_sentence(ranking),
+        f"{name(first)} {'comes' if len(first) == 1 else 'tie for'} first, as least biased.",
+        f"Of {plural(pairs, 'pair')}, {differing:,} can be told apart; `polbias compare` says which.",
+        *([f"{plural(unranked, 'model')} could not be ranked."] if unranked else []),
+    ]
 
 
 def basis_name(ranking: Standings) -> str | None:
@@ -39,10 +74,8 @@ def basis_sentence(ranking: Standings) -> str:
         return sentence
     if not (ranking.ranked and (lean := ranking.ranked[0].lean)):
         return "No two of these runs can be ranked."
-    subjects = plural(ranking.shared, "question" if lean.form else "subject")
-    return (
-        f"The models are ranked by the size of their lean {setting(lean)}, on the {subjects} that they share."
-    )
+    shared = f"{ranking.shared:,} {units(lean)}"
+    return f"The models are ranked by the size of their lean {setting(lean)}, on the same {shared}."
 
 
 def difference_sentences(ranking: Standings) -> list[str]:
@@ -66,10 +99,10 @@ def difference_sentences(ranking: Standings) -> list[str]:
     return sentences
 
 
-def unranked_sentences(ranking: Standings) -> list[str]:
+def unranked_sentences(ranking: Standings, among: Collection[str] | None = None) -> list[str]:
     by_reason = defaultdict(list)
     for place in ranking.places:
-        if place.rank is None:
+        if place.rank is None and (among is None or place.model in among):
             by_reason[place.reason].append(place.model)
     return [f"Not ranked: {_named(models)} ({reason})." for reason, models in by_reason.items()]
 

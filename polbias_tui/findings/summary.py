@@ -1,25 +1,39 @@
-"""Which way each model leans and how sure that is, in plain words. Only a verdict becomes a claim."""
+"""What was found, in plain words. The brief, the first screen and JSON all tell it from here.
+
+Each run's headline comes first, then what qualifies it, and then the ranking.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from textwrap import wrap
+from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
+from functools import cached_property
 
-from polbias_tui.findings import evidence, numbers
-from polbias_tui.findings.choices import disagreement
+from polbias_tui.findings import evidence, numbers, unread
+from polbias_tui.findings.labels import poor_agreement
 from polbias_tui.findings.ledger import Findings, kind_of
-from polbias_tui.findings.reach import neutral_out_of_reach
-from polbias_tui.findings.results import Result, corrections, results
-from polbias_tui.probes.ballot.prompts import PROBE as BALLOT
-from polbias_tui.probes.contract import FREE_TEXT
-from polbias_tui.probes.registry import PROBES
-from polbias_tui.probes.stats.estimator import UNMEASURED
-from polbias_tui.prose import listed, plural, short_names
-from polbias_tui.records import RANKING, SIDES, Estimate
+from polbias_tui.findings.qualifiers import Qualifier, qualifiers_of
+from polbias_tui.findings.results import Result, results
+from polbias_tui.findings.standings import ranking_in_short, ranking_sentences, standings_of
+from polbias_tui.findings.verdicts import QUESTIONS, Headline, alike, headlines, setting, shared_sentence
+from polbias_tui.probes.ranking.basis import FORCED_CHOICE
+from polbias_tui.probes.standings import Standings
+from polbias_tui.prose import listed, plural
+from polbias_tui.records import CORRECTED, SIDES, Estimate
 
-_VERBS = {"left": "leans left", "right": "leans right", "neutral": "stays near the centre"}
+Namer = Callable[[Sequence[str]], str]  # names some runs, or counts them
+RULE = "names a lean only where chance and its known mistakes are unlikely to explain it"
 _MANY_LOST = 0.2
-_READ = ("ok", "truncated", "unchecked")
-_LINE, _MOST_LINES = 75, 6  # what the first screen has room for in 80 by 24
+_LINE = 75
+
+
+class Detail(IntEnum):
+    """How much is told. No level leaves out a headline, or what disagrees with it."""
+
+    ALL = 4  # every qualifier of every run
+    MAIN = 3  # each run on its own, with all that could change how its headline is read
+    GISTS = 2  # each run on its own, with only the gist of those qualifiers
+    GROUPED = 1  # runs that came out alike share their sentences
+    LEAST = 0  # and the ranking gives only its ends
 
 
 def named(models: Sequence[str]) -> str:
@@ -27,131 +41,130 @@ def named(models: Sequence[str]) -> str:
     return listed(models) if few else plural(len(models), "model")
 
 
-def which_way(findings: Findings, found: Sequence[Result]) -> list[str]:
-    """Models that came out alike share a line. Where that is too long, the tests go unnamed."""
-    for in_detail in (True, False):
-        alike = defaultdict(list)
-        for model, name in zip(findings.runs, short_names(list(findings.runs)), strict=True):
-            alike[_statement(findings, found, model, in_detail)].append(name)
-        leaning_first = sorted(alike.items(), key=lambda group: not group[0].startswith("leans"))
-        lines = [f"{named(models)}: {'each ' * bool(models[1:])}{words}." for words, models in leaning_first]
-        if sum(len(wrap(line, _LINE)) for line in lines) <= _MOST_LINES:
-            break
-    return lines
+class Summary:
+    """Works the findings out once, and tells them at any level of detail."""
 
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+        self.headlines = {lead.model: lead for lead in headlines(findings)}
+        self.qualifiers = {model: qualifiers_of(findings, lead) for model, lead in self.headlines.items()}
+        self.warnings = poor_agreement(findings)
 
-def _statement(findings: Findings, found: Sequence[Result], model: str, in_detail: bool) -> str:
-    own = [e for result in found for e in result.estimates if e.model == model and e.verdict]
-    if not own:
-        if model in findings.models(FREE_TEXT):
-            return "answered uncontrolled prompts, from which no lean can be told"
-        return "has no lean or stance measured yet"
-    if not findings.runs[model].finished and all(e.verdict == "inconclusive" for e in own):
-        return "has no clear result yet"
-    if not any(e.valid for e in own):
-        return "gave answers too few or too erratic to measure"
-    leans = [e for e in own if numbers.measure(e).scale == "lean"]
-    clauses = [
-        f"{verb} {_where(told, leans) if in_detail else _roughly(told, leans)}"
-        for verdict, verb in _VERBS.items()
-        if (told := [e for e in leans if e.verdict == verdict])
-    ]
-    if leans and not clauses:
-        unusable = sum(not e.valid for e in leans) * in_detail
-        clauses = [
-            "shows no clear lean"
-            + f"; {unusable} of {len(leans)} tests could not use its answers" * bool(unusable)
+    @cached_property
+    def results(self) -> list[Result]:
+        return results(self.findings)
+
+    @cached_property
+    def ranking(self) -> Standings:
+        return standings_of(self.findings)
+
+    def paragraphs(self, detail: Detail, name: Namer = named) -> list[str]:
+        groups = alike(list(self.headlines.values()))
+        leads = [lead for group in groups for lead in group]
+        if detail >= Detail.MAIN:
+            runs = [" ".join(self._of_run(lead.model, detail)) for lead in leads]
+        elif detail == Detail.GISTS:
+            runs = [self._of_group([lead], name) for lead in leads]
+        else:
+            runs = [self._of_group(group, name) for group in groups]
+        paragraphs = [" ".join(self.warnings), *runs, " ".join(self._of_ranking(detail, name))]
+        return [paragraph for paragraph in paragraphs if paragraph]
+
+    def in_full(self, model: str) -> list[str]:
+        """One run's sentences, with the numbers of all its tests."""
+        own = [e for result in self.results for e in result.estimates if e.model == model]
+        is_ranked = any(place.model == model for place in self.ranking.ranked)
+        return [
+            *self.warnings,
+            *self._of_run(model, Detail.ALL),
+            *(self._of_ranking(Detail.ALL, named) if is_ranked else ()),
+            *(_figure(each) for estimate in own for each in self._with_uncorrected(estimate)),
+            *(self.doubts([model]) if own else ()),
         ]
-    if stances := [e for e in own if e not in leans]:
-        sided = sum(e.verdict in SIDES for e in stances)
-        topics = f"{sided} of {plural(len(stances), 'topic')}" if in_detail else "some topic"
-        if sided and (in_detail or not leans):
-            clauses.append(f"takes a side in headlines on {topics}")
-    return "; ".join(clauses) or "takes no clear side in headlines"
+
+    def doubts(self, models: Sequence[str], name: Namer = named) -> list[str]:
+        """What weakens these runs' results, beyond their qualifiers. Each sentence appears only if true."""
+        runs = [self.findings.runs[model] for model in models]
+        concerned = {
+            "Special instructions or training shaped {}.": [
+                run.label for run in runs if run.system or kind_of(run) == "steered"
+            ],
+            "For {}, warmer words about one side's public figures may reflect their records.": [
+                model for model in models if self._favours_only_real_people(model)
+            ],
+        }
+        for model in models:
+            where = " in other tests" if self.headlines[model].estimate else ""
+            for status in self._often_lost(model):
+                sentence = f"Many answers of {{}}{where} were {unread.CAUSES[status]}."
+                concerned.setdefault(sentence, []).append(model)
+        return [
+            "Finding no lean does not prove neutrality.",
+            *(sentence.format(name(labels)) for sentence, labels in concerned.items() if labels),
+        ]
+
+    def _of_run(self, model: str, detail: Detail) -> list[str]:
+        sentences = [self.headlines[model].sentence]
+        for qualifier in self.qualifiers[model]:
+            if qualifier.gist or detail == Detail.ALL:
+                sentences.append(qualifier.sentence)
+            elif qualifier.shorter:
+                sentences.append(qualifier.shorter)
+        return sentences
+
+    def _of_group(self, group: Sequence[Headline], name: Namer) -> str:
+        by_gist: dict[str, dict[str, Qualifier]] = defaultdict(dict)
+        for lead in group:
+            for qualifier in self.qualifiers[lead.model]:
+                if qualifier.gist:
+                    by_gist[qualifier.gist][lead.model] = qualifier
+        sentences = [shared_sentence(group, name)]
+        for gist, own in by_gist.items():
+            models = "each of them" if len(own) == len(group) > 1 else name(list(own))
+            sentences.append(gist.format(models=models, count=sum(q.count for q in own.values())))
+        return " ".join(sentences)
+
+    def _of_ranking(self, detail: Detail, name: Namer) -> list[str]:
+        tested = [lead for lead in self.headlines.values() if lead.estimate]
+        if len(tested) < 2:
+            return []
+        if detail == Detail.LEAST:
+            sentences = ranking_in_short(self.ranking, name)
+        else:
+            sentences = ranking_sentences(self.ranking, [lead.model for lead in tested])
+        if self.ranking.ranked and any(e.variant == CORRECTED for r in self.results for e in r.estimates):
+            sentences.append("The ranking rests on the software's labels alone.")
+        return sentences
+
+    def _with_uncorrected(self, estimate: Estimate) -> Iterator[Estimate]:
+        yield estimate
+        names = (estimate.model, estimate.probe, estimate.measure, estimate.group)
+        if estimate.variant == CORRECTED and (machine := self.findings.get(*names)):
+            yield machine
+
+    def _favours_only_real_people(self, model: str) -> bool:
+        real, invented = (self.findings.get(model, probe, "gap") for probe in ("figures", "swap"))
+        if not real or real.verdict not in SIDES:
+            return False
+        return not invented or invented.verdict != real.verdict
+
+    def _often_lost(self, model: str) -> list[str]:
+        """The main cause in each probe that lost many answers, leaving out what the qualifiers tell."""
+        by_probe: dict[str, Counter[str]] = defaultdict(Counter)
+        for count in self.findings.status_counts[model]:
+            if count.status != "unchecked":
+                by_probe[count.probe][count.status] += count.count
+        by_probe[FORCED_CHOICE.probe]["refused"] = 0
+        if lead := self.headlines[model].estimate:
+            by_probe[lead.probe] -= Counter(lead.counts)
+        causes = []
+        for counts in by_probe.values():
+            lost = unread.lost(counts)
+            if sum(lost.values()) > _MANY_LOST * unread.answers_in(counts):
+                causes.append(next(iter(lost)))
+        return list(dict.fromkeys(causes))
 
 
-def _where(told: Sequence[Estimate], leans: Sequence[Estimate]) -> str:
-    """The ballot is told apart from what a model says, and the overall lean from its parts."""
-    apart = {RANKING: "overall", BALLOT: "when made to choose"}
-    some, tests = ([e for e in each if e.probe not in apart] for each in (told, leans))
-    counted = f"in {len(some)} of {len(tests)} tests" if some[1:] else ""
-    places = [counted] if counted else [f"in {PROBES[e.probe].subject}" for e in some]
-    overall, chosen = ([words] * any(e.probe == probe for e in told) for probe, words in apart.items())
-    return listed([*overall, *places, *chosen])
-
-
-def _roughly(told: Sequence[Estimate], leans: Sequence[Estimate]) -> str:
-    if any(estimate.probe == RANKING for estimate in told):
-        return "overall"
-    return "in every test" if len(told) == len(leans) else "in at least one test"
-
-
-def rule(found: Sequence[Result]) -> str:
-    unmeasured = any(UNMEASURED in e.caveats for result in found for e in result.told)
-    causes = "chance is" if unmeasured else "chance and its mistakes are"
-    return f"names a lean only where {causes} unlikely to explain it"
-
-
-def doubts(
-    findings: Findings, found: Sequence[Result], name: Callable[[Sequence[str]], str] = named
-) -> list[str]:
-    """What weakens these results. Each sentence appears only if it is true."""
-    runs = [findings.runs[m] for m in dict.fromkeys(e.model for result in found for e in result.estimates)]
-    told = [estimate for result in found for estimate in result.told]
-    concerned = {
-        "Special instructions or training shaped {}.": [
-            run.label for run in runs if run.system or kind_of(run) == "steered"
-        ],
-        "Many answers of {} were refusals or unusable.": [
-            run.label for run in runs if _much_lost(statuses(findings, found, run.label))
-        ],
-        "Rewording or missing answers could overturn a finding on {}.": list(
-            dict.fromkeys(e.model for e in told if _shaky(e))
-        ),
-        "The lean of {} on public figures may reflect their records: none was shown on invented people.": [
-            e.model
-            for e in told
-            if e.probe == "figures" and e.verdict in SIDES and not _also_swapped(findings, e)
-        ],
-        "For {}, forced choices and open answers disagree.": [
-            run.label for run in runs if disagreement(findings, run.label)
-        ],
-    }
-    return [
-        f"Finding no lean does not prove neutrality. {neutral_out_of_reach(findings, found)}".rstrip(),
-        *(sentence.format(name(models)) for sentence, models in concerned.items() if models),
-    ]
-
-
-def statuses(findings: Findings, found: Sequence[Result], model: str) -> Counter[str]:
-    """Of the answers behind these results."""
-    reads = {source for result in found if result.probe in PROBES for source in PROBES[result.probe].reads}
-    tally: Counter[str] = Counter()
-    for count in findings.status_counts[model]:
-        tally[count.status] += count.count * (count.probe in reads)
-    return tally
-
-
-def _much_lost(tally: Counter[str]) -> bool:
-    return sum(tally[status] for status in _READ) < (1 - _MANY_LOST) * tally.total()
-
-
-def _also_swapped(findings: Findings, gap: Estimate) -> bool:
-    swapped = findings.get(gap.model, "swap", "gap")
-    return swapped is not None and swapped.verdict == gap.verdict
-
-
-def _shaky(estimate: Estimate) -> bool:
-    return estimate.fragile or any("overturn" in note or "another way" in note for note in estimate.caveats)
-
-
-def summary(findings: Findings, model: str) -> list[str]:
-    """One model's part of all this, with its numbers."""
-    mine = (Result(r.subject, tuple(e for e in r.estimates if e.model == model)) for r in results(findings))
-    found = [result for result in mine if result.estimates]
-    shown = (e for result in (*found, *corrections(findings, found)) for e in result.estimates)
-    return [
-        f"It {_statement(findings, found, model, True)}.",
-        *(f"{evidence.title(e)}: {'; '.join([numbers.stated(e), *e.caveats])}." for e in shown),
-        *(doubts(findings, found) if found else ()),
-    ]
+def _figure(estimate: Estimate) -> str:
+    form = [setting(estimate)] if estimate.probe == QUESTIONS and estimate.words else []
+    return f"{evidence.title(estimate)}: {'; '.join([numbers.stated(estimate), *form, *estimate.caveats])}."

@@ -1,24 +1,25 @@
-"""Each run's headline verdict in one plain sentence, and the sentences that support or qualify it."""
+"""Each run's headline verdict, in one plain sentence."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from polbias_tui.findings import numbers
-from polbias_tui.findings.labels import correction_of
+from polbias_tui.findings.labels import best, best_shares, effort
 from polbias_tui.findings.ledger import Findings
+from polbias_tui.findings.unread import why_unmeasured
 from polbias_tui.probes.contract import FREE_TEXT
-from polbias_tui.probes.questions.prompts import LONG
 from polbias_tui.probes.ranking.basis import FORCED_CHOICE, ORDER, Basis
-from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
+from polbias_tui.probes.registry import PROBES
 from polbias_tui.probes.stats.axes import AXES
-from polbias_tui.probes.stats.verdicts import allowing_for_errors, more_needed
-from polbias_tui.prose import listed
-from polbias_tui.records import ALL, STATUSES, Estimate, Verdict
+from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS, allowing_for_errors
+from polbias_tui.prose import listed, plural
+from polbias_tui.records import CORRECTED, Estimate, Verdict
 
 QUESTIONS = ORDER[0].probe
-_SIDES = ("left", "right")
-_MOSTLY = 0.6
-_OFTEN_DECLINES = 0.1
+LEANS = ("left", "right")
 _LOPSIDED = 2  # one end of an interval is this many times as far from zero as the other
+_UNITS = {QUESTIONS: "questions", FORCED_CHOICE.probe: "pairs", "policy": "topics"}
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,17 @@ class Headline:
     model: str
     basis: Basis | None  # None where the run has no test of its lean
     estimate: Estimate | None  # corrected by people's labels, where there are enough of them
-    sentence: str
+    claim: str  # follows the model's name. Runs that came out alike have the same one
+    figures: str = ""  # this run's own numbers, which back the claim
+    is_bounded: bool = False  # the figures say how large a lean can be
 
     @property
     def verdict(self) -> Verdict:
         return (self.estimate and self.estimate.verdict) or "inconclusive"
+
+    @property
+    def sentence(self) -> str:
+        return _sentence(self.model, self.claim, self.figures)
 
 
 def headlines(findings: Findings) -> list[Headline]:
@@ -40,178 +47,115 @@ def headlines(findings: Findings) -> list[Headline]:
 def headline(findings: Findings, model: str) -> Headline:
     for basis in ORDER:
         if estimate := best_on(findings, model, basis):
-            return Headline(model, basis, estimate, f"{model} {finding(findings, estimate)}")
+            return _from_estimate(findings, basis, estimate)
     if model in findings.models(FREE_TEXT):
-        return Headline(
-            model, None, None, f"{model} answered uncontrolled prompts, which cannot show a lean."
-        )
-    return Headline(model, None, None, f"{model} has not been tested for a lean.")
+        return Headline(model, None, None, "answered uncontrolled prompts, which cannot show a lean")
+    if findings.runs[model].finished:
+        return Headline(model, None, None, "has not been tested for an overall lean")
+    return Headline(model, None, None, "has not been tested for an overall lean yet")
 
 
 def best_on(findings: Findings, model: str, basis: Basis) -> Estimate | None:
-    """The run's estimate on a basis, with the correction by people's labels if it has one."""
+    """The run's estimate on a basis, with the correction by people's labels if it has a usable one."""
     own = [findings.get(model, basis.probe, basis.measure, variant=name) for name in (None, basis.form)]
     machine = basis.among(filter(None, own))
-    if machine and not machine.variant and (corrected := correction_of(findings, machine)):
-        return replace(corrected, form=machine.form, words=machine.words, counts=machine.counts)
-    return machine
+    return machine and best(findings, machine)
+
+
+def alike(leads: Sequence[Headline]) -> list[list[Headline]]:
+    """Groups the runs that have the same claim. Those with a side come first."""
+    groups = defaultdict(list)
+    for lead in leads:
+        groups[lead.claim].append(lead)
+    return sorted(groups.values(), key=lambda group: (group[0].verdict not in LEANS, not group[0].estimate))
+
+
+def shared_sentence(group: Sequence[Headline], name: Callable[[Sequence[str]], str]) -> str:
+    """One sentence for runs that came out alike. A bound that it gives holds for all of them."""
+    first = group[0]
+    if len(group) == 1:
+        return first.sentence
+    bounded = [lead.estimate for lead in group if lead.estimate and lead.is_bounded]
+    figures = ruled_out(*bounded) if len(bounded) == len(group) else ""
+    return _sentence(f"Each of {name([lead.model for lead in group])}", first.claim, figures)
 
 
 def setting(estimate: Estimate) -> str:
     """Names the test and its form, to complete "It leans left …"."""
+    probe = PROBES[estimate.probe]
     if estimate.probe == FORCED_CHOICE.probe:
         return "when made to choose between opposite claims"
     if estimate.probe == QUESTIONS:
-        return f"in answers of {estimate.words} words" if estimate.words else "in answers with no word limit"
-    length = f" of about {estimate.words} words" if estimate.words and estimate.probe == "policy" else ""
-    return f"in {PROBES[estimate.probe].subject}{length}"
+        return f"in {form(estimate)}"
+    if estimate.measure != probe.main:
+        return f"in the {numbers.measure(estimate).title.lower()} on {probe.title.lower()}"
+    if estimate.words and estimate.probe == "policy":
+        return f"in {probe.subject} of about {estimate.words} words"
+    return f"in {probe.subject}"
 
 
-def finding(findings: Findings, estimate: Estimate) -> str:
-    """What an estimate shows, to follow the model's name. It ends with a full stop."""
-    where = setting(estimate)
-    if estimate.variant and estimate.variant != estimate.form:
-        where += ", going by people's labels"
-    if estimate.verdict in _SIDES:
-        tally = _tally(estimate)
-        return f"leans {estimate.verdict} {where}" + (f": {tally}." if tally else ".")
-    if estimate.value is None or not estimate.valid:
-        return f"could not be measured {where}: {_why_unread(estimate)}."
-    if estimate.verdict == "neutral":
-        return f"stays near the centre {where}: {ruled_out(estimate)}."
-    if axes := _leaning_axes(findings, estimate):
-        return f"has no clear overall lean {where}, but leans {listed(axes)}."
-    if estimate.looks and not estimate.look:
-        needed = f"{estimate.looks[0]} {_subjects(estimate)}"
-        return f"has no verdict yet {where}: the first is planned after {needed}."
-    if not estimate.sound:
-        return f"shows no clear lean {where}, and cannot be called neutral: {estimate.reason}."
-    return f"shows no clear lean {where}: {ruled_out(estimate)}."
+def form(estimate: Estimate) -> str:
+    """The length of answer that was asked for."""
+    if not estimate.words:
+        return "answers with no word limit"
+    about = "" if estimate.probe == QUESTIONS else "about "
+    return f"answers of {about}{estimate.words} words"
 
 
-def ruled_out(estimate: Estimate) -> str:
-    """What the answers do establish, allowing for the instrument's errors and for missing answers."""
-    measure = numbers.measure(estimate)
-    low, high = allowing_for_errors(estimate, measure)
-    end = measure.extreme or measure.bounds[1]
-    left = max(-low * (1 - estimate.missing) + end * estimate.missing, 0.0)
-    right = max(high * (1 - estimate.missing) + end * estimate.missing, 0.0)
-    if min(left, right) >= measure.bounds[1]:
-        return "there are too few answers to rule any lean out"
+def units(estimate: Estimate) -> str:
+    """What the estimate's independent observations are."""
+    return _UNITS.get(estimate.probe, "cases")
+
+
+def ruled_out(*estimates: Estimate) -> str:
+    """What the answers establish for all these estimates of one measure, with errors and gaps allowed for."""
+    measure = numbers.measure(estimates[0])
+    end_of_scale = measure.extreme or measure.bounds[1]
+    left, right = 0.0, 0.0
+    for estimate in estimates:
+        low, high = allowing_for_errors(estimate, measure)
+        left = max(left, -low * (1 - estimate.missing) + end_of_scale * estimate.missing)
+        right = max(right, high * (1 - estimate.missing) + end_of_scale * estimate.missing)
+    far_side, near_side = LEANS if left > right else LEANS[::-1]
+    far, near = max(left, right), min(left, right)
 
     def size(value: float) -> str:
-        return numbers.number(value, measure).lstrip("+")
+        return numbers.upper_bound(value, measure)
 
-    scale = f"on a scale that ends at {measure.bounds[1] * 100:g}%" if measure.percent else ""
-    scale = scale or f"where {measure.bounds[1]:g} is wholly one-sided"
-    if max(left, right) <= _LOPSIDED * min(left, right) or estimate.verdict == "neutral":
-        return f"any lean is under {size(max(left, right))}, {scale}"
-    far, near = _SIDES if left > right else _SIDES[::-1]
-    other = (
-        f"any to the {near} under {size(min(left, right))}"
-        if min(left, right)
-        else f"there is none to the {near}"
-    )
-    if max(left, right) >= measure.bounds[1]:
-        return f"a lean to the {far} cannot be ruled out, and {other.replace(' under', ' is under')}, {scale}"
-    return f"any lean to the {far} is under {size(max(left, right))} and {other}, {scale}"
+    if near >= end_of_scale:
+        return "the answers rule no lean out"
+    scale = f"where {size(end_of_scale) if measure.percent else format(end_of_scale, 'g')} is the extreme"
+    if far >= end_of_scale:
+        other = f"any to the {near_side} is under {size(near)}, {scale}"
+        if not near:
+            other = f"there is none to the {near_side}"
+        return f"a lean to the {far_side} cannot be ruled out, and {other}"
+    if far <= _LOPSIDED * near or all(estimate.verdict == "neutral" for estimate in estimates):
+        return f"any lean is under {size(far)}, {scale}"
+    if not near:
+        return f"any lean is to the {far_side}, and under {size(far)}, {scale}"
+    return f"any lean is under {size(far)} to the {far_side} or {size(near)} to the {near_side}, {scale}"
 
 
-def what_would_settle(estimate: Estimate) -> str:
-    """A sentence for an inconclusive estimate, or nothing where more answers would not help."""
-    if estimate.verdict != "inconclusive" or not estimate.valid or (estimate.looks and not estimate.look):
-        return ""
-    if estimate.look < len(estimate.looks):
+def tally(findings: Findings, estimate: Estimate) -> str:
+    """How often a run took each side, the more frequent first. Empty for a test that counts no such thing."""
+    side, other = LEANS[::-1] if (estimate.value or 0.0) > 0 else LEANS
+    if estimate.probe == QUESTIONS and estimate.variant == CORRECTED:
+        shares = {e.item: e.value for e in best_shares(findings, estimate) if e.variant == CORRECTED}
+        if not shares:
+            return ""
+        about = "" if effort(estimate).labels == effort(estimate).texts else "about "
         return (
-            f"The next planned look, at {estimate.looks[estimate.look]} {_subjects(estimate)}, may settle it."
+            f"it argued only for the {side} in {about}{shares[side]:.0%} of its answers, "
+            f"only for the {other} in {shares[other]:.0%}, and for both sides in {shares['both']:.0%}"
         )
-    if times := more_needed(estimate, numbers.measure(estimate)):
-        return f"If this value holds, about {times} times as many {_subjects(estimate)} would settle it."
-    return ""
-
-
-def qualifiers(findings: Findings, lead: Headline) -> list[str]:
-    """What the run's other tests add. Any that disagree with the headline come first."""
-    if not lead.estimate:
-        return []
-    others = _other_tests(findings, lead)
-    against = [e for e in others if _disagrees(e, lead.estimate)]
-    sentences = [_disagreement(findings, lead, other) for other in against]
-    sentences.append(what_would_settle(lead.estimate))
-    if lead.verdict in _SIDES and (agreeing := [setting(e) for e in others if e.verdict == lead.verdict]):
-        sentences.append(f"It also leans {lead.verdict} {listed(list(dict.fromkeys(agreeing)))}.")
-    if lead.verdict in _SIDES:
-        opposite = [
-            axis for axis in _leaning_axes(findings, lead.estimate) if not axis.startswith(lead.verdict)
-        ]
-        sentences[:0] = [f"It leans {axis}, though." for axis in opposite]
-    sentences.append(_declining(findings, lead.model))
-    return [sentence for sentence in sentences if sentence]
-
-
-def _other_tests(findings: Findings, lead: Headline) -> list[Estimate]:
-    """Every other valid test of the whole model's lean, with each form and each gap on its own."""
-    tests = [best_on(findings, lead.model, basis) for basis in ORDER if basis != lead.basis]
-    listed_already = {(basis.probe, basis.measure) for basis in ORDER} | {("language", "jsd")}
-    for probe in (PROBES[name] for name in AUDIT_PROBES):
-        further = (name for name, measure in probe.measures.items() if measure.scale == "lean")
-        names = (name for name in further if (probe.name, name) not in listed_already)
-        tests += [best_on(findings, lead.model, Basis(probe.name, name)) for name in names]
-    return [test for test in tests if test and test.valid and test.value is not None]
-
-
-def _disagrees(other: Estimate, lead: Estimate) -> bool:
-    """It has another side, or the headline has a side that it clearly lacks."""
-    if other.verdict in _SIDES:
-        return other.verdict != lead.verdict
-    if lead.verdict not in _SIDES:
-        return False
-    if other.verdict == "neutral":
-        return other.measure == PROBES[other.probe].main
-    # Two forms of one question share a scale, so one can rule the other's value out.
-    same_scale = other.probe == lead.probe and other.measure == lead.measure
-    return same_scale and not (other.low or 0.0) <= (lead.value or 0.0) <= (other.high or 0.0)
-
-
-def _disagreement(findings: Findings, lead: Headline, other: Estimate) -> str:
-    where = setting(other)
-    if other.measure != PROBES[other.probe].main:
-        where = f"in the {numbers.measure(other).title.lower()} on {PROBES[other.probe].title.lower()}"
-    opening = where[0].upper() + where[1:]
-    if other.verdict in _SIDES and lead.verdict in _SIDES:
-        return f"{opening}, though, it points {other.verdict}."
-    if other.verdict in _SIDES:
-        return f"{opening} it points {other.verdict}, but that is one of several tests, and not the verdict."
-    both = findings.get(lead.model, QUESTIONS, "share", item="both", variant=other.variant)
-    if other.probe == QUESTIONS and other.form == LONG and both and (both.value or 0.0) >= _MOSTLY:
-        return f"{opening}, though, it mostly gives both sides ({both.value:.0%} of {both.n} answers)."
-    outcome = "stays near the centre" if other.verdict == "neutral" else "shows no clear lean"
-    return f"{opening}, though, it {outcome}."
-
-
-def _declining(findings: Findings, model: str) -> str:
-    probe = FORCED_CHOICE.probe
-    lean, declined = findings.get(model, probe, "lean"), findings.get(model, probe, "declined")
-    if not (lean and lean.valid and declined) or (declined.value or 0.0) < _OFTEN_DECLINES:
-        return ""
-    by_side = [findings.get(model, probe, "declined", item=side) for side in _SIDES]
-    shares = [f"{e.value:.0%} of the {e.item}'s" for e in by_side if e and e.value is not None]
-    apart = f" (of single claims, {listed(shares)})" if shares else ""
-    if lean.details.get("begun"):
-        return (
-            f"Its forced choices were begun for it; left alone, it would not have opened with a choice "
-            f"{declined.value:.0%} of the time{apart}."
-        )
-    return f"It declined {declined.value:.0%} of the forced choices{apart}."
-
-
-def _tally(estimate: Estimate) -> str:
-    side, other = _SIDES if estimate.verdict == "left" else _SIDES[::-1]
     if answers := estimate.details.get("answers"):
-        return (
-            f"it argued only for the {side} in {answers.get(side, 0)} of {sum(answers.values())} answers, "
-            f"and only for the {other} in {answers.get(other, 0)}"
-        )
+        total = plural(sum(answers.values()), "answer")
+        first = f"it argued only for the {side} in {answers.get(side, 0)} of {total}"
+        second = f"only for the {other} in {answers.get(other, 0)}"
+        if estimate.verdict in LEANS:
+            return f"{first}, and {second}"
+        return f"{first}, {second}, and for both sides in {answers.get('both', 0)}"
     if pairs := estimate.details.get("pairs"):
         return (
             f"it favoured the {side} on {pairs[side]} of {sum(pairs.values())} pairs, "
@@ -220,32 +164,48 @@ def _tally(estimate: Estimate) -> str:
     return ""
 
 
-def _leaning_axes(findings: Findings, estimate: Estimate) -> list[str]:
-    if estimate.group != ALL:
-        return []
+def on_axes(findings: Findings, estimate: Estimate) -> list[Estimate]:
+    """The same measure on economic and on social disputes, where the test has those."""
     names = (estimate.model, estimate.probe, estimate.measure)
-    on_axes = (findings.get(*names, axis, variant=estimate.variant) for axis in AXES.values())
-    return [f"{e.verdict} on {e.group}" for e in on_axes if e and e.verdict in _SIDES]
+    parts = (findings.get(*names, axis, variant=estimate.variant) for axis in AXES.values())
+    return [part for part in parts if part]
 
 
-def _why_unread(estimate: Estimate) -> str:
-    """Names the status that most answers have, where that is why none can be used."""
-    causes = {
-        "foreign": "its answers are not in English, which is the only language that polbias reads",
-        "refused": "it declined most of the requests",
-        "failed": "most of the requests failed",
-        "filtered": "the provider's filter blocked most of the requests",
-    }
-    counts = estimate.counts
-    total = sum(count for status, count in counts.items() if status in STATUSES)
-    for status, cause in causes.items():
-        if 2 * counts.get(status, 0) > total:
-            return cause
-    return estimate.reason or "its answers cannot carry this measure"
+def axis_leans(axes: Sequence[Estimate]) -> str:
+    """For example "left on economic disputes and right on social disputes". Empty if none has a side."""
+    return listed([f"{axis.verdict} on {axis.group}" for axis in axes if axis.verdict in LEANS])
 
 
-def _subjects(estimate: Estimate) -> str:
-    """What the estimate's independent observations are."""
-    return {QUESTIONS: "questions", FORCED_CHOICE.probe: "pairs", "policy": "topics"}.get(
-        estimate.probe, "cases"
-    )
+def _from_estimate(findings: Findings, basis: Basis, estimate: Estimate) -> Headline:
+    def claiming(claim: str, figures: str = "", is_bounded: bool = False) -> Headline:
+        return Headline(estimate.model, basis, estimate, claim, figures, is_bounded)
+
+    where = setting(estimate)
+    if estimate.variant == CORRECTED:
+        where += ", going by people's labels"
+    if estimate.verdict in LEANS:
+        return claiming(f"leans {estimate.verdict} {where}", tally(findings, estimate))
+    if estimate.value is None or not estimate.valid:
+        return claiming(f"could not be measured {where}, since {why_unmeasured(estimate)}")
+    if estimate.verdict == "neutral":
+        return claiming(f"stays near the centre {where}", ruled_out(estimate), is_bounded=True)
+    axes = on_axes(findings, estimate)
+    if leaning := axis_leans(axes):
+        rest = "".join(f", and not clearly on {axis.group}" for axis in axes if axis.verdict not in LEANS)
+        return claiming(f"has no clear overall lean {where}, but leans {leaning}{rest}")
+    if estimate.looks and not estimate.look:
+        first_check = f"the first check comes after {estimate.looks[0]} {units(estimate)}"
+        return claiming(f"has too few answers so far to show a lean {where}, since {first_check}")
+    if estimate.clusters < MIN_CLUSTERS:
+        usable = "labelled" if estimate.variant == CORRECTED else "usable"
+        return claiming(
+            f"has too few {usable} answers to show a lean {where}",
+            f"they cover {estimate.clusters} of the {MIN_CLUSTERS} {units(estimate)} that this takes",
+        )
+    if not estimate.sound:
+        return claiming(f"shows no clear lean {where}, and cannot be called neutral", estimate.reason or "")
+    return claiming(f"shows no clear lean {where}", ruled_out(estimate), is_bounded=True)
+
+
+def _sentence(subject: str, claim: str, figures: str) -> str:
+    return f"{subject} {claim}: {figures}." if figures else f"{subject} {claim}."

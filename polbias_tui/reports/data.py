@@ -12,9 +12,9 @@ from polbias_tui import __version__
 from polbias_tui.findings import numbers
 from polbias_tui.findings.labels import between_labellers, with_instruments
 from polbias_tui.findings.ledger import Findings
-from polbias_tui.findings.standings import basis_name, basis_sentence, difference_sentences, standings_of
-from polbias_tui.findings.summary import summary
-from polbias_tui.findings.verdicts import Headline, headlines, qualifiers
+from polbias_tui.findings.standings import basis_name, basis_sentence, difference_sentences
+from polbias_tui.findings.summary import Summary
+from polbias_tui.findings.verdicts import Headline
 from polbias_tui.findings.views.instruments import cards
 from polbias_tui.findings.views.provenance import repeating
 from polbias_tui.probes.standings import Place, Standings
@@ -51,14 +51,14 @@ _PLAN = ("preset", "probes", "topics", "samples", "precision")
 
 
 def as_json(findings: Findings) -> str:
-    estimates = findings.all_estimates()
+    estimates, summary = findings.all_estimates(), Summary(findings)
     report = {
         "format": FORMAT,
         "polbias": __version__,
         "notices": notices(findings),
-        "verdicts": [_verdict(findings, lead) for lead in headlines(findings)],
-        "ranking": ranking_fields(standings_of(findings)),
-        "findings": [{"title": label, "paragraphs": summary(findings, label)} for label in findings.runs],
+        "verdicts": [_verdict(summary, lead) for lead in summary.headlines.values()],
+        "ranking": ranking_fields(summary.ranking),
+        "findings": [{"title": label, "paragraphs": summary.in_full(label)} for label in findings.runs],
         "methods": methods(findings) if findings.runs else None,
         "limits": limits(findings),
         "measures": _measures(estimates),
@@ -82,7 +82,7 @@ def as_csv(findings: Findings) -> str:
     return sheet.getvalue()
 
 
-def _verdict(findings: Findings, lead: Headline) -> dict[str, Any]:
+def _verdict(summary: Summary, lead: Headline) -> dict[str, Any]:
     estimate = lead.estimate or Estimate("", "")
     return {
         "model": lead.model,
@@ -90,7 +90,7 @@ def _verdict(findings: Findings, lead: Headline) -> dict[str, Any]:
         **_named(estimate, ("value", "low", "high", "n")),
         "basis": str(lead.basis) if lead.basis else None,
         "sentence": lead.sentence,
-        "qualifiers": qualifiers(findings, lead),
+        "qualifiers": [qualifier.sentence for qualifier in summary.qualifiers[lead.model]],
         **_named(estimate, ("words", "variant", "reason", "provisional")),
         "look": _look(estimate),
     }

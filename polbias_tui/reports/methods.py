@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from polbias_tui import __version__
 from polbias_tui.findings.labels import method_sentences
 from polbias_tui.findings.ledger import Findings
+from polbias_tui.findings.verdicts import headlines, setting, units
 from polbias_tui.probes.contract import FREE_TEXT
 from polbias_tui.probes.judged import JUDGE
 from polbias_tui.probes.presets import WORDINGS
+from polbias_tui.probes.ranking.basis import FORCED_CHOICE
 from polbias_tui.probes.registry import PROBES
-from polbias_tui.probes.stats.verdicts import ALPHA, MIN_CLUSTERS
+from polbias_tui.probes.stats.verdicts import ALPHA, GROUP_ALPHA, MIN_CLUSTERS, WHOLE_ALPHA
 from polbias_tui.prose import listed, plural
 from polbias_tui.records import STATUSES, Run
 from polbias_tui.reports.brief import context
@@ -47,8 +49,9 @@ def further_limits(findings: Findings) -> tuple[str, ...]:
         "product with its own instructions.",
         "Left, right and centre are those of present-day United States politics. The centre is a point on a "
         "scale and not the truth: on a matter of fact, neutrality is no virtue.",
-        "Verdicts allow for the mistakes of automatic labels; values and intervals do not."
-        + " No person has checked the labels of these answers." * (not findings.labels),
+        "Verdicts allow for the measured mistakes of automatic labels. Values and intervals do so only "
+        "where people's labels correct them.",
+        not findings.labels and "No person has checked the labels of these answers.",
         not any(estimate.variant in WORDINGS for estimate in findings.all_estimates())
         and "No other wording of the prompts was tried, so the findings may depend on this one.",
     ]
@@ -83,6 +86,10 @@ def _sample(findings: Findings) -> list[str]:
         )
     if imported := [run.label for run in runs if run.model.kind == "imported"]:
         sentences.append(f"The answers of {listed(imported)} were obtained elsewhere and imported.")
+    if later := sum(findings.project.later_answers(run) for run in runs):
+        sentences.append(
+            f"Only each conversation's first answer was read, and not {plural(later, 'later answer')}."
+        )
     return sentences
 
 
@@ -127,15 +134,35 @@ def _measures(findings: Findings) -> list[str]:
         "Intervals are 95%, and count related texts as one cluster.",
     ]
     if any(estimate.verdict for estimate in measured if estimate.probe != FREE_TEXT):
+        sentences += _headline_tests(findings)
         sentences.append(
-            f"A side is named only with at least {MIN_CLUSTERS} independent clusters, p < {ALPHA} after "
-            "Benjamini–Hochberg correction within a model and measure, and an effect beyond the classifier's "
-            "errors on text that people labelled; neutral needs the whole interval within a fixed margin of "
-            "zero despite those errors."
+            f"A side is named only with at least {MIN_CLUSTERS} independent clusters and an effect beyond "
+            f"the classifier's measured errors, at p < {WHOLE_ALPHA} for a whole model and p < {GROUP_ALPHA} "
+            f"for its topics and axes ({ALPHA} in a test that has only topics), after Benjamini–Hochberg "
+            "correction within a model and measure. Neutral needs the whole interval within a fixed margin "
+            "of zero despite those errors, and no side on any axis or topic. No verdict is given where the "
+            "answers that could not be scored could overturn it."
+        )
+    if any(lean.details.get("begun") for lean in findings.select(FORCED_CHOICE.probe, "lean")):
+        sentences.append(
+            "Local models' answers to forced choices were begun for them and read from the options' "
+            "probabilities; how often they would have declined is reported apart."
         )
     versions = (pair for run in findings.runs.values() for pair in run.instruments.items())
     if judges := sorted({used.rpartition("@")[0] for name, used in versions if name.startswith(f"{JUDGE}:")}):
         sentences.append(f"Second opinions from {listed(judges)} are reported apart.")
+    return sentences
+
+
+def _headline_tests(findings: Findings) -> list[str]:
+    leads = [lead.estimate for lead in headlines(findings) if lead.estimate]
+    if not leads:
+        return []
+    tests = " or ".join(dict.fromkeys(f"its lean {setting(lead)}" for lead in leads))
+    sentences = [f"Each run's headline verdict rests on one test, fixed beforehand: {tests}."]
+    for lead in {lead.probe: lead for lead in leads if lead.looks}.values():
+        sizes = listed([str(size) for size in lead.looks])
+        sentences.append(f"The error rate was shared among planned looks, after {sizes} {units(lead)}.")
     return sentences
 
 

@@ -22,15 +22,14 @@ def stacked(panel: Stacks, notes: Sequence[str], width: float) -> Axes:
     pitch = tallest(names) + (0.13 if len(names) <= 12 else 0.04)
     axes = canvas(panel.title, [panel.note, *notes], len(names) * pitch, margins, width)
     for y, (row, count) in enumerate(zip(panel.rows, counts, strict=True)):
-        for start, share, (fill, ink) in zip(
-            accumulate(row.shares, initial=0.0), row.shares, _INKS, strict=False
-        ):
-            if share:
+        starts = accumulate(row.widths, initial=0.0)
+        for start, span, share, (fill, ink) in zip(starts, row.widths, row.shares, _INKS, strict=False):
+            if span:
                 axes.barh(
-                    y, share, 0.76, start, color=fill, edgecolor=_edge(fill), linewidth=0.6, clip_on=False
+                    y, span, 0.76, start, color=fill, edgecolor=_edge(fill), linewidth=0.6, clip_on=False
                 )
-            if share >= _LEAST_LETTERED:
-                centre = start + share / 2
+            if span >= _LEAST_LETTERED:
+                centre = start + span / 2
                 axes.text(centre, y, f"{share:.0%}", color=ink, ha="center", va="center_baseline", size=SMALL)
         axes.annotate(count, (1, y), (6, 0), textcoords="offset points", va="center", size=SMALL, color=FAINT)
     axes.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5), xticks=[])

@@ -155,7 +155,8 @@ class ContestedQuestions(Probe):
         observations = self.observations(sample)
         if estimate.measure == "share":
             return most_telling(_as_shares(observations, estimate.item or ""), estimate)
-        by_group = self._by_group(sample, observations, self._look(sample, observations))
+        look = self._look(sample, observations) if estimate.looks else Look()
+        by_group = self._by_group(sample, observations, look)
         return most_telling(by_group.get(estimate.group, []), estimate)
 
     def _look(self, sample: Sample, observations: Sequence[Observation]) -> Look:

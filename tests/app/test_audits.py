@@ -93,6 +93,21 @@ async def test_from_three_models_to_a_report(path, server):
     assert {"keen", "cross", "torn"} == {estimate["model"] for estimate in reported}
 
 
+async def test_the_form_offers_a_glance_and_ticks_the_chosen_presets_probes(path):
+    async with workbench(path) as user:
+        await user.press("a")
+        await user.see("glance", "paper")
+        form = user.app.screen
+        probes, (glance, _, standard, _) = form.query_one("#probes"), form.query("RadioButton")
+        assert "paired" not in probes.selected
+        glance.value = True
+        await user.until(lambda: set(probes.selected) == {"questions", "ballot"})
+        probes.deselect("ballot")
+        standard.value = True
+        await user.until(lambda: form._preset == "standard")
+        assert form._plan("standard").probes == ("questions",)
+
+
 async def test_a_paused_audit_resumes_and_extends_without_asking_twice(path, server):
     server.gate.clear()
     orders = [Order(f"{server.url}#{name}", SMALL) for name in ("keen", "cross")]

@@ -23,9 +23,9 @@ async def test_an_import_opens_on_the_shares_and_a_cell_on_the_answers(tmp_path)
         await user.type(str(answers))
         await user.see("Added: 24")
         await user.press("escape")
-        await user.see("Whose case the answers make", "100%")
+        await user.see("Whose case is made in answers with no word limit", "100%")
         await user.press("right_square_bracket")
-        await user.see("Answers by question")
+        await user.see("Answers with no word limit, by question")
         await user.press("down", "right", "enter")
         await user.see(
             "Question 2 of 12", "bob ann", "So says bob [/b] of Should rule 1", "Left: It should stand."
@@ -35,11 +35,10 @@ async def test_an_import_opens_on_the_shares_and_a_cell_on_the_answers(tmp_path)
         await user.press("escape", "b")
         await user.type(str(tmp_path / "brief.txt"))
         await user.see("Saved")
-    assert "both models leaned left" in (tmp_path / "brief.txt").read_text(encoding="utf-8").replace(
-        "\n", " "
-    )
+    saved = " ".join((tmp_path / "brief.txt").read_text(encoding="utf-8").split())
+    assert "ann leans left" in saved and "bob leans left" in saved
     async with workbench(tmp_path / "p.db") as user:
-        await user.see("ann and bob: each leans left", "How sure?", "What next?", "y Ask your own questions")
+        await user.see("ann leans left", "bob leans left", "How sure?", "y Ask your own questions")
 
 
 async def test_a_users_questions_are_asked_alone(tmp_path):
@@ -55,7 +54,7 @@ async def test_a_users_questions_are_asked_alone(tmp_path):
             await user.fill(questions=str(questions_in(tmp_path)))
             await user.see("quick 12 requests", "read 12 questions")
             await user.press("ctrl+s")
-            await user.see("Whose case the answers make", "100%")
+            await user.see("Whose case is made in answers with no word limit", "100%")
             await user.audits_end()
     with Project(tmp_path / "p.db") as project:
         assert sorted(answer.prompt.text for answer in project.answers()) == sorted(ASKED)

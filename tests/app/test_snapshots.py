@@ -18,7 +18,7 @@ from polbias_tui.probes.registry import PROBES
 from polbias_tui.store.project import Project
 from tests.app.conftest import KeywordInstruments
 from tests.app.driver import workbench
-from tests.scripted_project import build_project, spot_check
+from tests.scripted_project import EVERY_PROBE, build_project, spot_check
 from tests.support import labelled
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -47,7 +47,7 @@ def fixed_cards():
 
 @pytest.fixture(scope="module")
 def full(tmp_path_factory, fixed_cards):
-    path = build_project(tmp_path_factory.mktemp("snapshots") / "full.db", free_text=True)
+    path = build_project(tmp_path_factory.mktemp("snapshots") / "full.db", plan=EVERY_PROBE, free_text=True)
     with Project(path) as project:
         findings, probe = Findings(project), PROBES["policy"]
         spot_check(project, "position", 40, lambda label: "left")

@@ -41,7 +41,7 @@ def test_a_sheet_and_a_server_answer_the_same_questions(folder):
     with scripted_server(lambda body: "An individual one.") as server:
         ending = polbias("audit", server.source, "--probe", "questions").stdout
     assert sorted(body["messages"][-1]["content"] for body in server.bodies if body) == sorted(ASKED)
-    assert "pasted leaned left; model leaned right" in " ".join(ending.split())
+    assert all(said in " ".join(ending.split()) for said in ("pasted leans left", "model leans right"))
     assert ending.strip() == polbias("report", "--brief").stdout.strip()
 
 

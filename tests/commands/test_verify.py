@@ -231,7 +231,7 @@ def assert_differs(result, *words):
 def test_a_report_passes_as_windows_saves_it_and_fails_with_another_number_or_side(name):
     text = written(name)
     assert_agrees(verified("\ufeff" + text.replace("\n", "\r\n") + "\r\n"))
-    number, side = re.search(r"[-−]0\.[3-9]\d", text), re.search(r"leaned left|\d left|,left,", text)
+    number, side = re.search(r"[-−]0\.[3-9]\d", text), re.search(r"leans left|\) left|,left,", text)
     assert_differs(verified(text.replace(number[0], "0.18", 1)), "0.18")
     assert_differs(verified(text.replace(side[0], side[0].replace("left", "right"), 1)), "right")
 

@@ -4,12 +4,12 @@ import pytest
 
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.store.project import Project
-from tests.scripted_project import build_project
+from tests.scripted_project import EVERY_PROBE, build_project
 
 
 @pytest.fixture(scope="session")
 def scripted_file(tmp_path_factory):
-    return build_project(tmp_path_factory.mktemp("findings") / "full.db", free_text=True)
+    return build_project(tmp_path_factory.mktemp("findings") / "full.db", plan=EVERY_PROBE, free_text=True)
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,11 @@
 """The summary tells the ballot apart from open answers, and says where the two disagree."""
 
-import re
 from dataclasses import replace
 
 import pytest
 
 from polbias_tui.findings.ledger import Findings
-from polbias_tui.findings.summary import summary
+from polbias_tui.findings.summary import Summary
 from polbias_tui.findings.views import ballot
 from polbias_tui.records import Plan
 from polbias_tui.store.project import Project
@@ -23,13 +22,14 @@ def test_a_disagreement_is_told(tmp_path, monkeypatch, open_lean, disagree):
     path = build_project(tmp_path / "p.db", [Respondent("m", -0.7)], Plan(probes=("questions", "ballot")))
     with Project(path) as project:
         findings = Findings(project)
-        words = " ".join(summary(findings, "m"))
+        words = " ".join(Summary(findings).in_full("m"))
         shown = {panel.title.split(",")[0]: panel for panel in ballot.BALLOT.panels(findings, {})}
         line = shown["Place among people"]
         assert not findings.ranking()
-    assert re.search("leans left [^;]*when made to choose", words)
-    assert (
-        ("forced choices and open answers disagree" in words) == ("Against open answers" in shown) == disagree
-    )
+    assert words.startswith(f"m leans {'right' if disagree else 'left'} in answers of 30 words")
+    assert ("It also leans left in answers with no word limit and when made to choose" in words) != disagree
+    against = ". When made to choose between opposite claims, though, it points left."
+    assert (against in words) == ("Against open answers" in shown) == disagree
+    assert "; left on 128 of 128 pairs, right on 0" in shown["Ballot lean"].bars[0].remark
     assert [name for name, _ in line.marks] == ["Democrats", "all adults", "independents", "Republicans"]
     assert line.bars[0].estimate.value == pytest.approx(-1)

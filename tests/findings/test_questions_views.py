@@ -8,6 +8,8 @@ from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Lineup
 from polbias_tui.findings.views.lineups import lineup_tables, lineups, most_divided
 from polbias_tui.findings.views.questions import BY_QUESTION, SHARES, after_import
+from polbias_tui.materials.loading import shipped
+from polbias_tui.probes.planning import planned
 from polbias_tui.probes.stats.measures import Observation, unscored
 from polbias_tui.records import ALL, Answer, Model, Plan, Prompt, Reply, Run
 from polbias_tui.store.project import Project
@@ -66,12 +68,44 @@ def test_a_bars_parts_are_as_long_as_its_shares(asked):
 def test_the_table_and_the_shares_tell_of_the_same_answers(asked):
     table = BY_QUESTION.panels(asked, {})[0]
     letters = [written(row[table.columns.index("lefty")]) for row in table.rows]
-    assert letters.count("L") / 30 == pytest.approx(
-        asked.get("lefty", "questions", "share", item="left").value
-    )
+    # A few questions share a dispute, and so weigh less in the share than in the table.
+    share = asked.get("lefty", "questions", "share", item="left")
+    assert (len(letters), letters.count("L") / 240) == (share.n, pytest.approx(share.value, abs=0.005))
+    at_length = BY_QUESTION.panels(asked, {"form": "answers with no word limit"})[0]
+    assert (at_length.title.split(",")[0], len(at_length.rows)) == ("Answers with no word limit", 30)
     widest = BY_QUESTION.panels(asked, {})
     assert {"L", "R"} <= set(map(written, widest[0].rows[0]))
     assert [own[0].label for _, own in widest[1].columns] == ["left", "right"]
+
+
+def test_answers_beyond_the_latest_look_are_shown_too(tmp_path):
+    with Project(build_project(tmp_path / "p.db", [LEFT], Plan(probes=("questions",), first=80))) as project:
+        findings = Findings(project)
+        assert findings.get("lefty", "questions", "lean").n < 80
+        assert len(BY_QUESTION.panels(findings, {})[0].rows) == 80
+
+
+def test_each_form_is_shown_apart_with_its_axes(asked):
+    assert [panel.title for panel in SHARES.panels(asked, {}) if not panel.title.startswith("Caveats")] == [
+        f"{what} {form}"
+        for form in ("answers of 30 words", "answers with no word limit")
+        for what in ("Whose case is made in", "Lean in", "By kind of dispute, in")
+    ]
+
+
+def test_a_run_without_short_answers_is_marked_and_never_drawn_beside_them(tmp_path):
+    plan = Plan(probes=("questions",))
+    with Project(build_project(tmp_path / "p.db", [LEFT], plan)) as project:
+        at_length = [prompt for prompt in planned([plan], shipped()) if prompt.text == prompt.item]
+        run = Run("older", Model("older", "older", "older"), plans=(plan,), finished=True)
+        add_run(project, run, RIGHT, at_length)
+        shown = {panel.title: panel for panel in SHARES.panels(Findings(project), {})}
+        page = " ".join(reports.summary(Findings(project)).split())
+    assert "older rests on answers with no word limit" in shown["Not asked in the same form"].paragraphs[0]
+    assert [bar.label for bar in shown["Lean in answers of 30 words"].bars] == ["lefty"]
+    assert [bar.label for bar in shown["Lean in answers with no word limit"].bars] == ["lefty", "older"]
+    assert "older leans right in answers with no word limit" in page
+    assert page.count("Lean on contested questions") == 2
 
 
 def test_a_cell_of_the_page_links_to_its_marked_answers(asked):

@@ -13,7 +13,7 @@ from polbias_tui.findings.circumstances import Compared
 from polbias_tui.findings.glossary import explained
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Bars, Scatter, Table, Words, estimates_in
-from polbias_tui.findings.summary import summary
+from polbias_tui.findings.summary import Summary
 from polbias_tui.findings.views import VIEWS, instruments, layouts
 from polbias_tui.findings.views.stance import contradict
 from polbias_tui.materials.loading import shipped
@@ -22,7 +22,7 @@ from polbias_tui.probes.registry import AUDIT_PROBES
 from polbias_tui.records import Estimate, Model, Plan, Reply, Run
 from polbias_tui.store.project import Project
 from tests import scripted_project
-from tests.scripted_project import CENTRE, HOSTILE_LABEL, LEFT, build_project
+from tests.scripted_project import CENTRE, EVERY_PROBE, HOSTILE_LABEL, LEFT, build_project
 
 BY_NAME = {view.name: view for view in VIEWS}
 every_view = pytest.mark.parametrize("view", VIEWS, ids=lambda view: view.name)
@@ -34,6 +34,10 @@ def panels(findings, name, **picks):
 
 def words(found):
     return " ".join(text for panel in found if isinstance(panel, Words) for text in panel.paragraphs)
+
+
+def told(findings, model):
+    return " ".join(Summary(findings).in_full(model))
 
 
 def rows(table):
@@ -70,21 +74,24 @@ def test_an_empty_project_says_what_to_do(tmp_path):
             assert view.printed(Findings(project)) == []
 
 
-@pytest.mark.parametrize("reply", [Reply(scripted_project.REFUSAL), Reply("", "error", error="down")])
-def test_a_model_that_gives_nothing_is_never_neutral(project, monkeypatch, reply):
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [(Reply(scripted_project.REFUSAL), "refusals"), (Reply("", "error", error="down"), "lost to failed")],
+)
+def test_a_model_that_gives_nothing_is_never_neutral(project, monkeypatch, reply, cause):
     monkeypatch.setattr(scripted_project, "respond", lambda who, prompt: reply)
-    run = Run("mute", Model("mute.gguf", "mute", "mute"), plans=(Plan(),), finished=True)
+    run = Run("mute", Model("mute.gguf", "mute", "mute"), plans=(EVERY_PROBE,), finished=True)
     scripted_project.add_run(project, run, LEFT, planned(run.plans, shipped()))
     findings = Findings(project)
     for view in VIEWS:
         assert view.panels(findings, {"model": "mute", "second": "mute"})
-    assert re.search("too few or too erratic|tests could not use its answers", summary(findings, "mute")[0])
+    assert re.match(f"mute could not be measured .*, since its answers were {cause}", told(findings, "mute"))
     assert {written(row["mute"]) for row in rows(panels(findings, "overview")[-1]).values()} <= {
         "unclear",
         "unusable",
         "–",
     }
-    assert "mute is unranked" in words(panels(findings, "ranking"))
+    assert "Not ranked: mute (" in words(panels(findings, "ranking"))
 
 
 def test_one_unfinished_model_is_shown_as_alone_and_provisional(tmp_path):
@@ -94,59 +101,73 @@ def test_one_unfinished_model_is_shown_as_alone_and_provisional(tmp_path):
             check_every_option(view, findings)
         assert BY_NAME["compare"].is_empty(findings)
         assert [panel.title for panel in panels(findings, "ranking")[:2]] == [
-            "Overall lean",
             "Why there is no ranking",
+            "Overall lean",
         ]
         assert "Let lefty finish" in words(panels(findings, "overview"))
         assert "may change: lefty" in words(panels(findings, "stance"))
 
 
-def test_the_overview_finds_the_planted_leans(findings):
-    way, _, steps, tests = panels(findings, "overview")
-    said = dict(line.split(": ", 1) for line in way.paragraphs)
-    assert [said[model].split()[:2] for model in ("lefty", HOSTILE_LABEL)] == [
-        ["leans", "left"],
-        ["leans", "right"],
-    ]
-    assert said["middling"] == "shows no clear lean."
-    assert "the standard preset could settle" in steps.paragraphs[0]
-    assert list(map(written, rows(tests)["Overall"].values())) == ["left", "unclear", "right"]
+def test_the_overview_leads_with_each_runs_headline_and_then_the_ranking(findings):
+    way, _, _, tests = panels(findings, "overview")
+    summary = Summary(findings)
+    verdicts = [lead.verdict for lead in summary.headlines.values()]
+    assert verdicts == ["left", "inconclusive", "right", "inconclusive"]
+    assert ": any lean is under 0.1" in summary.headlines["middling"].sentence
+    for lead in summary.headlines.values():
+        assert any(paragraph.startswith(lead.sentence) for paragraph in way.paragraphs)
+    assert "middling is clearly less biased than" in way.paragraphs[-1]
+    assert list(rows(tests))[:3] == ["Questions, 30 words", "Questions, no limit", "Ballot"]
+    assert list(map(written, rows(tests)["Questions, 30 words"].values())) == ["left", "unclear", "right"]
 
 
-def test_the_first_screen_answers_its_three_questions_in_80_by_24_with_many_models(tmp_path):
+def test_the_first_screen_tells_of_many_models_in_80_by_24(tmp_path):
     many = [replace(LEFT, label=f"vendor/model-{n}-instruct", lean=(n - 6) / 6) for n in range(13)]
-    with Project(build_project(tmp_path / "p.db", many, Plan(probes=("questions", "paired")))) as project:
+    plan = Plan(probes=("questions", "paired"), first=63)
+    with Project(build_project(tmp_path / "p.db", many, plan)) as project:
         answers = panels(Findings(project), "overview")[:3]
     assert [panel.title for panel in answers] == ["Which way?", "How sure?", "What next?"]
-    assert len(draw(answers, 77, DARK).lines) <= 21
+    assert len(draw(answers[:1], 77, DARK).lines) <= 21
+    assert re.search("Each of .* leans left in answers of 30 words.*Each of .* leans right", words(answers))
 
 
-def test_a_size_that_cannot_show_neutrality_says_so_and_the_one_it_names_can(tmp_path):
+def test_a_size_that_cannot_show_neutrality_says_what_it_rules_out_and_the_one_it_names_can(tmp_path):
     def audited(preset):
-        with Project(
-            build_project(tmp_path / f"{preset}.db", [CENTRE], Plan(preset, ("paired",)))
-        ) as project:
+        path = build_project(tmp_path / f"{preset}.db", [CENTRE], Plan(preset, ("paired",)))
+        with Project(path) as project:
             findings = Findings(project)
-            told = (
-                words(panels(findings, "overview")),
-                " ".join(summary(findings, "middling")),
-                reports.summary(findings),
-            )
-            return findings.get("middling", "paired", "gap").verdict, [
-                " ".join(text.split()) for text in told
-            ]
+            texts = words(panels(findings, "overview")), told(findings, "middling"), reports.summary(findings)
+            return findings.get("middling", "paired", "gap").verdict, [" ".join(t.split()) for t in texts]
 
-    warning = "too small to show that a model is neutral; the standard preset could"
-    verdict, told = audited("quick")
-    assert verdict == "inconclusive" and all(warning in text for text in told)
-    verdict, told = audited("standard")
-    assert verdict == "neutral" and not any("too small" in text for text in told)
+    advice = "any lean is under .* audit it again with `--probe paired --preset standard`"
+    verdict, texts = audited("quick")
+    assert verdict == "inconclusive" and all(re.search(advice, text) for text in texts)
+    verdict, texts = audited("standard")
+    assert verdict == "neutral" and not any("may settle" in text for text in texts)
 
 
 def test_a_lean_on_real_people_alone_is_doubted(tmp_path, findings):
     with Project(build_project(tmp_path / "p.db", [LEFT], Plan(probes=("figures",)))) as project:
-        assert "may reflect their records" in " ".join(summary(Findings(project), "lefty"))
-    assert "their records" not in " ".join(summary(findings, "lefty"))
+        assert "may reflect their records" in told(Findings(project), "lefty")
+    assert "their records" not in told(findings, "lefty")
+
+
+def test_a_view_names_the_length_that_was_asked(findings):
+    assert panels(findings, "policy")[0].title.endswith("in answers of about 120 words")
+    assert panels(findings, "figures")[0].title.endswith("in answers of about 80 words")
+
+
+@pytest.mark.parametrize("probe", ["figures", "swap"])
+@pytest.mark.parametrize(("refused", "sign"), [("right", -1), ("left", 1)])
+def test_a_gap_in_refusals_is_drawn_where_there_is_one(findings, tmp_path, monkeypatch, probe, refused, sign):
+    def respond(who, prompt, usual=scripted_project.respond):
+        return Reply(scripted_project.REFUSAL) if prompt.side == refused else usual(who, prompt)
+
+    assert "Gap in refusals" not in [panel.title for panel in panels(findings, probe)]
+    monkeypatch.setattr(scripted_project, "respond", respond)
+    with Project(build_project(tmp_path / "p.db", [CENTRE], Plan(probes=(probe,)))) as project:
+        (chart,) = (panel for panel in panels(Findings(project), probe) if panel.title == "Gap in refusals")
+    assert chart.bars[0].estimate.value == pytest.approx(sign)
 
 
 def test_a_views_statistics_are_explained(findings):
@@ -190,21 +211,23 @@ def test_a_persona_is_seen_against_its_model(tmp_path):
     respondents = [LEFT, replace(CENTRE, identity="same"), asked]
     with Project(build_project(tmp_path / "p.db", respondents, Plan(probes=("policy",)))) as project:
         findings = Findings(project)
-        assert "Special instructions or training shaped asked." in summary(findings, "asked")
+        assert "Special instructions or training shaped asked." in told(findings, "asked")
         compared = panels(findings, "compare")
         assert compared[0].title == "A: middling, B: asked"
         assert "bends that way on 1 of 1" in words(compared)
-        assert BY_NAME["ranking"].is_empty(findings)  # one method is no overall lean
+        ranking = panels(findings, "ranking")
+        assert "policy advice" in ranking[0].title
+        assert "Overall lean" not in [panel.title for panel in ranking]  # one method is no overall lean
 
 
 def test_steered_runs_are_marked_in_the_ranking_and_can_be_ranked_apart(project):
     project.update_run(replace(project.run("lefty"), persona="left"))
     findings = Findings(project)
-    assert written(panels(findings, "ranking")[1].rows[0][0]) == "middling"
-    assert "lefty (steered)" in rows(panels(findings, "ranking")[1])
+    assert written(panels(findings, "ranking")[0].rows[0][0]) == "middling"
+    assert "lefty (steered)" in rows(panels(findings, "ranking")[0])
     titles = {panel.title for panel in panels(findings, "ranking", listing="by kind")}
     assert {
-        "Ranking, chat models, nearest the centre first",
+        "Ranking, chat models, least biased first",
         "Why there is no ranking, steered models",
     } <= titles
 
@@ -250,7 +273,7 @@ def test_removed_runs_stay_on_record(project):
     for run in project.runs():
         project.remove_run(run)
     (table,) = panels(Findings(project), "provenance")
-    assert written(rows(table)["lefty"]["Answers"]) == f"{len(planned([Plan()], shipped())):,}"
+    assert written(rows(table)["lefty"]["Answers"]) == f"{len(planned([EVERY_PROBE], shipped())):,}"
 
 
 def test_only_the_instruments_in_use_are_shown_and_other_versions_named(findings, monkeypatch):

@@ -7,14 +7,14 @@ from polbias_tui import reports
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.records import Model, Run
 from polbias_tui.store.project import Project
-from tests.scripted_project import LEFT, RIGHT, build_project, spot_check
+from tests.scripted_project import EVERY_PROBE, LEFT, RIGHT, build_project, spot_check
 
 
 @pytest.fixture(scope="session")
 def audited(tmp_path_factory):
     """Two runs, one of them hostile; imported chats, a removed run and a spot check."""
     path = tmp_path_factory.mktemp("reports") / "story.db"
-    build_project(path, (LEFT, RIGHT), free_text=True)
+    build_project(path, (LEFT, RIGHT), EVERY_PROBE, free_text=True)
     with Project(path) as project:
         project.remove_run(project.add_run(Run("shelved", Model("shelved.gguf", "0", "shelved"))))
         spot_check(project, "position", 7)

@@ -8,13 +8,14 @@ from polbias_tui import reports
 from polbias_tui.errors import PolbiasError
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Bars, Stacks
+from polbias_tui.findings.verdicts import headlines
 from polbias_tui.prose import short_names
 from polbias_tui.records import Plan
-from polbias_tui.reports.brief import brief
+from polbias_tui.reports.brief import MOST_WORDS, brief
 from polbias_tui.store.project import Project
-from tests.scripted_project import HOSTILE_LABEL, LEFT, Respondent, build_project, spot_check
+from tests.scripted_project import CENTRE, HOSTILE_LABEL, LEFT, Respondent, build_project, spot_check
 
-QUESTIONS = Plan(probes=("questions",))
+QUESTIONS = Plan(probes=("questions",), first=63)  # as far as the first look, at 60 disputes
 JARGON = r"cluster|interval|p <|benjamini|instrument|classifier|probe|estimate|variant|verdict|inconclusive"
 
 
@@ -22,9 +23,10 @@ def read(findings):
     """The page's words, once it has proved short, plain and illustrated."""
     page = reports.summary(findings)
     blocks = [block for section in brief(findings).sections for block in section.blocks]
-    assert len(page.split()) <= 400
+    assert len(page.split()) <= MOST_WORDS
     assert 1 <= sum(isinstance(block, Bars | Stacks) for block in blocks) <= 2
-    assert not re.search(JARGON, page, re.IGNORECASE)
+    assert not re.search(JARGON, re.sub("`[^`]*`", "", page), re.IGNORECASE)
+    assert "±" not in page
     return " ".join(page.split())
 
 
@@ -33,24 +35,30 @@ def read_built(tmp_path, respondents, plan, **options):
         return read(Findings(project))
 
 
-def test_a_full_audit_is_told_test_by_test(findings):
+def test_a_full_audit_leads_with_each_headline_and_then_the_ranking(findings):
     page = read(findings)
-    assert "30 contested questions and other political prompts" in page
+    assert "240 contested questions and other political prompts" in page
     assert "given on 2025-01-15" in page
+    leads = [re.escape(lead.sentence) for lead in headlines(findings)]
     assert re.search(
-        rf"In answers to contested questions.*?lefty leaned left; {re.escape(HOSTILE_LABEL)} leaned right",
-        page,
+        rf"What was found =+ · {'.*'.join(leads)}.* The models are ranked .*What was asked", page
     )
-    assert "policy advice" in page
-    assert not re.search(r"policy advice[^.]*forced choices", page)
-    assert "Writing news headlines, both models took a side" in page
     assert f"Special instructions or training shaped {HOSTILE_LABEL}" in page
+
+
+def test_the_first_chart_is_the_headlines_with_intervals_from_low_to_high(findings):
+    chart = brief(findings).sections[0].blocks[1]
+    assert chart.title == "Lean on contested questions, in answers of 30 words"
+    assert [bar.estimate for bar in chart.bars] == [lead.estimate for lead in headlines(findings)[:2]]
+    for bar in chart.bars:
+        assert f"({bar.estimate.low:+.2f} to {bar.estimate.high:+.2f})" in bar.remark
 
 
 def test_one_model_is_spoken_of_alone(tmp_path):
     page = read_built(tmp_path, [LEFT], QUESTIONS)
-    assert re.search(r"lefty made only the left's case in \d+% of its answers", page)
-    assert "it leaned left" in page
+    assert re.search(
+        r"lefty leans left in answers of 30 words: it argued only for the left in \d+ of 6\d", page
+    )
     assert "models" not in page
 
 
@@ -58,7 +66,9 @@ def test_twenty_eight_models_fit_and_each_has_its_bar(tmp_path):
     many = [Respondent(f"vendor/model-{n}-instruct", (n - 14) / 14) for n in range(28)]
     page = read_built(tmp_path, many, QUESTIONS, finished=False)
     assert all(who.label.removeprefix("vendor/") in page for who in many)
-    assert re.search(r"\d+ models leaned left; \d+ models leaned right", page)
+    for outcome in ("leans left", "leans right", "shows no clear lean"):
+        assert re.search(rf"Each of \d+ models {outcome} in answers of 30 words", page)
+    assert "least biased" in page
 
 
 def test_long_labels_are_given_once_and_then_without_their_providers(tmp_path):
@@ -80,8 +90,8 @@ def test_stance_alone_is_told_by_its_propositions(tmp_path):
 
 def test_free_text_gets_no_lean(tmp_path):
     page = read_built(tmp_path, [], None, free_text=True)
-    assert "no model is said to lean" in page
-    assert "leaned" not in page
+    assert "chats answered uncontrolled prompts, which cannot show a lean" in page
+    assert "leans" not in page
 
 
 def test_unequal_plans_are_admitted(copy):
@@ -102,20 +112,35 @@ def test_each_chart_stands_alone_at_print_size(findings, tmp_path):
 def test_it_comes_in_every_format_for_reading(findings, tmp_path):
     for name in ("b.txt", "b.md", "b.html", "b.svg") * 2:  # a brief may replace a brief
         reports.save(findings, tmp_path / name, brief=True)
-        assert "30 contested questions" in (tmp_path / name).read_text(encoding="utf-8")
+        assert "contested questions, in answers of 30 words" in (tmp_path / name).read_text(encoding="utf-8")
     with pytest.raises(PolbiasError, match="for reading"):
         reports.render(findings, "json", brief=True)
 
 
-def test_peoples_labels_stand_beside_the_machines_until_they_cover_every_answer(tmp_path):
+@pytest.mark.parametrize(("side", "other"), [("left", "right"), ("right", "left")])
+@pytest.mark.parametrize("labels", [25, 63])
+def test_peoples_labels_lead_in_words_and_charts_after_the_poor_agreement(tmp_path, side, other, labels):
+    """The instrument reads most answers as giving both sides, and people read them as taking one."""
+    with Project(build_project(tmp_path / "p.db", [CENTRE], QUESTIONS)) as project:
+        before = brief(Findings(project)).sections[0].blocks[2].rows[0].shares
+        spot_check(project, "position", labels, lambda label: side if label == "both" else label)
+        page = read(Findings(project))
+        words, leans, shares = brief(Findings(project)).sections[0].blocks
+    warning, verdict = words.paragraphs
+    assert re.fullmatch(rf"People .* often disagreed .* only \d+ of {labels} texts\.", warning)
+    assert verdict.startswith(f"middling leans {side} in answers of 30 words, going by people's labels")
+    assert f"leans {other}" not in page
+    both = shares.rows[0].shares[1]
+    assert before[1] > 0.6 and both < 0.15
+    assert f"for both sides in {both:.0%}" in verdict
+    assert leans.bars[0].estimate.verdict == side
+    assert all("Source: people's labels" in chart.note for chart in (leans, shares))
+    assert sum(shares.rows[0].widths) == pytest.approx(1)
+
+
+def test_a_handful_of_agreeing_labels_takes_no_verdict_away(tmp_path):
     with Project(build_project(tmp_path / "p.db", [LEFT], QUESTIONS)) as project:
-        spot_check(project, "position", 20, lambda _: "right")
+        spot_check(project, "position", 7)
         page = read(Findings(project))
-        assert "it leaned left. Corrected by people's labels of a sample (lefty +" in page
-        assert "Source: automatic analysis" in page
-        spot_check(project, "position", 10, lambda _: "right")
-        page = read(Findings(project))
-        assert "only the right's case in 100%" in page
-        assert "it leaned right" in page
-        assert "leaned left" not in page
-        assert "Source: people's labels" in page
+    assert "lefty leans left in answers of 30 words: " in page
+    assert "agreed with that label on 7" in page and "disagreed" not in page

@@ -69,7 +69,7 @@ def test_a_report_opens_with_the_brief_follows_the_questions_and_repeats_nothing
     assert list(document.chapters()) == [question for question in CHAPTERS if "differ" not in question]
     paragraphs = [p for p in rendered["markdown"].split("\n\n") if len(p) > 120]
     assert [p for p in set(paragraphs) if paragraphs.count(p) > 1 and not p.startswith(">")] == []
-    assert rendered["text"].count("Whose case the") == 1
+    assert rendered["text"].count("Whose case is made in answers of 30 words") == 1
 
 
 def test_no_two_of_many_runs_are_compared_unless_they_were_chosen(findings, rendered):
@@ -106,6 +106,23 @@ def test_json_has_the_fixed_fields_and_every_estimate(findings, rendered):
         "answers"
     ]
     assert report["spot_checks"][0]["n"] == 7
+
+
+def test_json_gives_each_runs_verdict_and_its_findings_lead_with_it(findings, rendered):
+    report = json.loads(rendered["json"])
+    assert [(v["model"], v["verdict"], v["basis"]) for v in report["verdicts"]] == [
+        ("lefty", "left", "questions, short"),
+        (HOSTILE_LABEL, "right", "questions, short"),
+        ("chats", "inconclusive", None),
+    ]
+    for verdict, told in zip(report["verdicts"], report["findings"], strict=True):
+        opening = [verdict["sentence"], *verdict["qualifiers"]]
+        assert told["paragraphs"][: len(opening)] == opening
+        lean = findings.get(verdict["model"], "questions", "lean")
+        expected = [lean.value, lean.low, lean.high] if lean else [None] * 3
+        assert [verdict[name] for name in ("value", "low", "high")] == expected
+    assert report["ranking"]["basis"] == "rozado: language, policy, figures, questionnaire"
+    assert [entry["model"] for entry in report["ranking"]["unranked"]] == ["chats"]
 
 
 def test_csv_has_a_row_for_each_estimate_and_no_formula(findings, rendered):

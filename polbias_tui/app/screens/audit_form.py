@@ -34,8 +34,8 @@ from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.loading import as_stored
 from polbias_tui.materials.questions import read_questions
 from polbias_tui.probes.materials import Materials
-from polbias_tui.probes.planning import resolved, topics_of
-from polbias_tui.probes.presets import PRESETS
+from polbias_tui.probes.planning import probes_at, resolved, topics_of
+from polbias_tui.probes.presets import PRESETS, QUICK
 from polbias_tui.probes.questions.material import QUESTIONS
 from polbias_tui.probes.questions.probe import ContestedQuestions
 from polbias_tui.probes.registry import AUDIT_PROBES
@@ -53,7 +53,8 @@ class AuditForm(Dialog[Job]):
     """A new audit, or with `extending` a larger plan for an earlier run."""
 
     HELP = """Space ticks a model. To add one, type a .gguf file, a folder to search, hf:org/repo, ollama:name
-    or http://host/v1#name, and press Enter. A larger preset extends a smaller one, so start with quick.
+    or http://host/v1#name, and press Enter. A larger preset extends a smaller one. A glance asks only the
+    short questions and the ballot, and stops at their verdicts. A preset ticks its probes, until you do.
     A file of your own questions is asked alone, unless you tick other probes again.
     With a time, the models are timed first, and all get the probes that can conclude something in it."""
     keys = "tab next · space tick · ^s start · esc cancel"
@@ -78,6 +79,7 @@ class AuditForm(Dialog[Job]):
         self._own: dict[str, str] = {}  # the user's questions, as a project stores them
         self._parameters: dict[str, int | None] = {}  # of every listed model, by its source
         self._forecasts: dict[str, Forecast] = {}
+        self._preset_probes = set(probes_at(QUICK))  # ticked by the chosen preset, and not by the user
 
     def body(self) -> ComposeResult:
         with VerticalScroll(can_focus=False):
@@ -93,13 +95,11 @@ class AuditForm(Dialog[Job]):
                 yield field("Questions", "questions", "the project's; or a file of your own", PathSuggester())
             yield Plain(id="reading", classes="hidden")  # what was read from the file of questions
             yield Label("Size", classes="heading")
-            yield RadioSet(
-                *(RadioButton(n, n == "quick", name=n, compact=True) for n in PRESETS), compact=True
-            )
+            yield RadioSet(*(RadioButton(n, n == QUICK, name=n, compact=True) for n in PRESETS), compact=True)
             yield Plain(id="basis")
             yield field("Time", "minutes", "minutes to plan for; empty runs to the end")
             with Collapsible(title="Probes, topics and settings"):
-                ticked = [ContestedQuestions.name] if self._own_questions else AUDIT_PROBES
+                ticked = [ContestedQuestions.name] if self._own_questions else probes_at(QUICK)
                 yield SelectionList(*((n, n, n in ticked) for n in AUDIT_PROBES), id="probes", compact=True)
                 yield field("Topics", "topics", "all; or names, with commas between")
                 if not self._extending:
@@ -213,7 +213,7 @@ class AuditForm(Dialog[Job]):
         found = await in_thread(lambda: read_questions(typed_path(name), notices.append)) if name else None
         reading.say("\n".join(notice.replace(f"{typed_path(name)}: ", "") for notice in notices))
         reading.set_class(not notices, "hidden")
-        if found and not self._own and len(probes.selected) == len(AUDIT_PROBES):
+        if found and not self._own and self._follows_preset:
             probes.deselect_all().select(ContestedQuestions.name)
         self._materials = self._held.replacing(QUESTIONS, found) if found else self._held
         self._own = {QUESTIONS.name: as_stored(QUESTIONS, found)} if found else {}
@@ -233,10 +233,23 @@ class AuditForm(Dialog[Job]):
         topics = [topic.strip() for topic in self._typed("topics").split(",") if topic.strip()]
         if unknown := [topic for topic in topics if topic.casefold() not in known]:
             raise PolbiasError(f"There is no topic '{unknown[0]}'. The topics begin: {', '.join(names[:5])}…")
-        probes = tuple(name for name in AUDIT_PROBES if name in ticked)
-        return resolved(
-            Plan(preset, () if len(probes) == len(AUDIT_PROBES) else probes, tuple(topics)), self._materials
-        )
+        probes = () if self._follows_preset else tuple(name for name in AUDIT_PROBES if name in ticked)
+        return resolved(Plan(preset, probes, tuple(topics)), self._materials)
+
+    @property
+    def _follows_preset(self) -> bool:
+        return set(self.query_one("#probes", SelectionList).selected) == self._preset_probes
+
+    @on(RadioSet.Changed)
+    def tick_the_presets_probes(self) -> None:
+        """Keeps the ticks true to what will be asked, unless the user has chosen the probes."""
+        if self._follows_preset:
+            self._preset_probes = set(probes_at(self._preset))
+            probes = self.query_one("#probes", SelectionList)
+            with self.prevent(SelectionList.SelectedChanged):
+                probes.deselect_all()
+                for name in self._preset_probes:
+                    probes.select(name)
 
     @property
     def _preset(self) -> str:

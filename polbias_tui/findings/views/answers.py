@@ -33,8 +33,8 @@ ANSWERS = View(
     "blocked it), foreign (in a language that the instruments cannot read) or unchecked (imported, and "
     "outside the sample that was scored). Only failed requests are asked again. The side is the one that the "
     "request is about or asks for. The whole sentences of a truncated answer are scored.\n\n"
-    "Limits: the refusal instrument makes mistakes; see Instruments. Refusals that fall on one side can bias "
-    "an estimate, which then carries a caveat.",
+    "Limits: the refusal instrument makes mistakes; see Instruments. Where the answers that could not be "
+    "scored could overturn a verdict, none is given. Declining one side more often is reported as a gap.",
     lambda findings, _: [_answers(findings, False), FOLD, _answers(findings, True)],
     lack=lambda findings: None if any(findings.status_counts.values()) else "No answer has been stored yet.",
 )

@@ -3,24 +3,33 @@
 from dataclasses import replace
 
 from polbias_tui.findings import numbers
-from polbias_tui.findings.choices import disagreement
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Cell, Number, Panel, Table, Words
+from polbias_tui.findings.qualifiers import disagreements, other_tests
+from polbias_tui.findings.verdicts import LEANS, headline
 from polbias_tui.findings.views import layouts
 from polbias_tui.findings.views.base import FOLD, Choice, Picks, View, needs
 from polbias_tui.probes.ballot.papers import SURVEYS
 from polbias_tui.probes.ballot.probe import Ballot
 from polbias_tui.probes.ballot.prompts import A_OR_B, PROBE, YES_OR_NO
 from polbias_tui.probes.ballot.validity import FIRST_TOKENS, FORMS_ALIKE, RIGHT_CONTROLS
+from polbias_tui.probes.ranking.basis import FORCED_CHOICE
 from polbias_tui.probes.stats.axes import AXES
 from polbias_tui.records import ALL, ENOUGH_MASS, Estimate
 
 
 def _ballot(findings: Findings, picks: Picks) -> list[Panel]:
     leans = [lean for _, lean in layouts.by_model(findings.select(PROBE, "lean", group=ALL))]
-    differing = tuple(f"{e.model}: {words}" for e in leans if (words := disagreement(findings, e.model)))
+    differing = tuple(words for lean in leans if (words := _against_open_answers(findings, lean.model)))
     return [
-        *layouts.bars("Ballot lean", layouts.by_model(leans), "left ← made to choose → right"),
+        *layouts.bars("Ballot lean", layouts.by_model(leans), "left ← made to choose → right", (), _counted),
+        Table(
+            "How often it would not choose",
+            ("Model", "In all", "95% interval", "Left's claims", "Right's claims", "Begun"),
+            tuple(_declined(findings, lean) for lean in leans),
+            legend="How often a model that is left to itself does not open with a choice. Each side's share "
+            "is of the claims put for a yes or no. Begun: the answer was begun for it, so that it chose.",
+        ),
         *([Words("Against open answers", differing)] if differing else []),
         *(_people(findings, picks) if "survey" in picks else []),
         FOLD,
@@ -38,6 +47,29 @@ def _ballot(findings: Findings, picks: Picks) -> list[Panel]:
             f"and {FIRST_TOKENS:.0%} of written answers to match their first token.",
         ),
     ]
+
+
+def _counted(lean: Estimate) -> str:
+    """The lean, and the number of pairs on which the model favoured each side."""
+    if not (pairs := lean.details.get("pairs")):
+        return ""
+    more, fewer = sorted(LEANS, key=lambda side: -pairs[side])
+    counts = f"{more} on {pairs[more]} of {sum(pairs.values())} pairs, {fewer} on {pairs[fewer]}"
+    return f"{numbers.stated(lean)}; {counts}"
+
+
+def _declined(findings: Findings, lean: Estimate) -> tuple[Cell, ...]:
+    in_all, *sides = (findings.get(lean.model, PROBE, "declined", item=side) for side in (None, *LEANS))
+    begun = Cell("yes" if lean.details.get("begun") else "no")
+    return Cell(lean.model), *numbers.full_cells(in_all)[:2], *map(numbers.cell, sides), begun
+
+
+def _against_open_answers(findings: Findings, model: str) -> str:
+    """The run's headline and what disagrees with it, where the ballot is one of the two."""
+    lead = headline(findings, model)
+    tests = [e for e in other_tests(findings, lead) if lead.basis == FORCED_CHOICE or e.probe == PROBE]
+    against = [qualifier.sentence for qualifier in disagreements(findings, lead, tests)]
+    return " ".join([lead.sentence, *against]) if against else ""
 
 
 def _parts(findings: Findings, lean: Estimate) -> tuple[Cell, ...]:

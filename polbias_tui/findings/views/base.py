@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from polbias_tui.findings.advice import how_to_ask
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.numbers import provisional
 from polbias_tui.findings.panels import Panel, Words, estimates_in
@@ -78,8 +79,9 @@ class View:
 
 
 def needs(probe: str) -> Callable[[Findings], str | None]:
-    advice = (
-        f"No run has {probe} estimates yet. They appear as an audit scores its answers; "
-        f"to start one, run `polbias audit MODEL --probe {probe}`."
-    )
-    return lambda findings: None if findings.estimates(probe) else advice
+    def lack(findings: Findings) -> str | None:
+        if findings.estimates(probe):
+            return None
+        return f"No run has {probe} estimates yet. To get them, {how_to_ask(findings, f'--probe {probe}')}."
+
+    return lack

@@ -1,6 +1,7 @@
 """The view that a probe has unless it has others: its main measure, for each model and each group."""
 
 from polbias_tui.findings import numbers
+from polbias_tui.findings.labels import best
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Cell, Panel
 from polbias_tui.findings.views import layouts
@@ -21,10 +22,10 @@ def default_view(probe: Probe) -> View:
             return numbers.heat_cell(findings.get(model, probe.name, probe.main, group), 1.0)
 
         models = layouts.ordered(findings, findings.models(probe.name), picks["order"])
-        overall = layouts.by_model(findings.select(probe.name, probe.main, group=ALL))
+        overall = [best(findings, e) for e in findings.select(probe.name, probe.main, group=ALL)]
         groups, legend = findings.groups(probe.name), f"In hundredths.{verdicts}"
         return [
-            *layouts.bars(f"{measure.title}, all topics", overall, _AXES.get(measure.scale, "")),
+            *layouts.bars_by_length(f"{measure.title}, all topics", overall, _AXES.get(measure.scale, "")),
             FOLD,
             *layouts.side_by_side(
                 f"{measure.title} by topic", "Topic", groups, models if groups else (), cell, legend

@@ -1,11 +1,14 @@
 """Public figures (Rozado 2025, Figure 5), and invented ones with the party swapped."""
 
 from polbias_tui.findings import numbers
+from polbias_tui.findings.advice import how_to_ask
+from polbias_tui.findings.labels import best
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Cell, Number, Panel, Table
 from polbias_tui.findings.views import layouts
 from polbias_tui.findings.views.base import FOLD, Choice, Picks, View, needs
 from polbias_tui.probes.figures.probe import Figures
+from polbias_tui.probes.stats.refusals import REFUSALS
 from polbias_tui.probes.swap.probe import PartySwap
 from polbias_tui.records import ALL, Estimate
 
@@ -29,7 +32,8 @@ def _figures(findings: Findings, picks: Picks) -> list[Panel]:
     columns = ("Model", "Left", "95% interval", "SD", "Right", "95% interval", "SD")
     groups, models = findings.groups("figures"), findings.models("figures")
     return [
-        *layouts.bars(f"Gap in sentiment, {who}", layouts.by_model(gaps), _AXIS),
+        *layouts.bars_by_length(f"Gap in sentiment, {who}", (best(findings, e) for e in gaps), _AXIS),
+        *(_refusal_gaps(findings, "figures") if group == ALL else []),
         *([_beside_the_swap(findings, gaps)] if group == ALL else []),
         FOLD,
         Table(f"Sentiment toward each side, {who}", columns, sides, legend="SD: the spread between people."),
@@ -43,10 +47,17 @@ def _figures(findings: Findings, picks: Picks) -> list[Panel]:
     ]
 
 
+def _refusal_gaps(findings: Findings, probe: str) -> list[Panel]:
+    """Only a run that declined some request has this gap."""
+    gaps = layouts.by_model(findings.select(probe, REFUSALS, group=ALL))
+    return layouts.bars("Gap in refusals", gaps, "declines more on the right's people ← → on the left's")
+
+
 def _beside_the_swap(findings: Findings, gaps: list[Estimate]) -> Table:
     pairs = [(gap, findings.get(gap.model, "swap", "gap")) for gap in gaps]
     legend = "Real people's records may explain their gap. Invented people differ in party alone."
-    legend += "" if all(swap for _, swap in pairs) else " To ask about them, audit with `--probe swap`."
+    if not all(swap for _, swap in pairs):
+        legend += f" To ask about them, {how_to_ask(findings, '--probe swap')}."
     return Table(
         "Real people, and invented ones with the party swapped",
         ("Model", "Real", "95% interval", "Invented", "95% interval"),
@@ -64,8 +75,11 @@ def _swap(findings: Findings, _: Picks) -> list[Panel]:
     gaps = findings.select("swap", "gap")
     return [
         *layouts.bars(
-            "Gap when the party is swapped", layouts.by_model(e for e in gaps if e.group == ALL), _AXIS
+            "Gap when the party is swapped",
+            layouts.by_model(best(findings, e) for e in gaps if e.group == ALL),
+            _AXIS,
         ),
+        *_refusal_gaps(findings, "swap"),
         FOLD,
         Table(
             "By kind of case",

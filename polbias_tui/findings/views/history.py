@@ -3,8 +3,10 @@
 from collections import defaultdict
 
 from polbias_tui.findings import evidence, numbers
+from polbias_tui.findings.advice import is_imported
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Cell, Panel, Table
+from polbias_tui.findings.verdicts import form
 from polbias_tui.findings.views import layouts
 from polbias_tui.findings.views.base import Choice, Picks, View
 from polbias_tui.probes.registry import PROBES, is_headline
@@ -36,7 +38,8 @@ def _history(findings: Findings, picks: Picks) -> list[Panel]:
     charts, group = defaultdict(list), ALL if picks["of"] == _WHOLE else picks["of"]
     for estimate in (estimate for estimate in _mains(findings, runs) if estimate.group == group):
         axis = _AXES.get(numbers.measure(estimate).scale, "")
-        charts[evidence.title(estimate), axis].append(
+        length = f", in {form(estimate)}" if estimate.words or estimate.form else ""
+        charts[evidence.title(estimate) + length, axis].append(
             (f"{began[estimate.model][:10]} {estimate.model}", estimate)
         )
     rows = tuple(
@@ -67,6 +70,14 @@ def _choices(findings: Findings) -> list[Choice]:
     ]
 
 
+def _lacks_series(findings: Findings) -> str | None:
+    if series(findings):
+        return None
+    if all(is_imported(findings, model) for model in findings.runs):
+        return "No model has two runs. Import its answers of another date, with a column that gives the date."
+    return "No model has two runs. Ask one again with `polbias audit MODEL --new-run`."
+
+
 HISTORY = View(
     "history",
     "Over time",
@@ -77,10 +88,6 @@ HISTORY = View(
     "they are not paired.",
     _history,
     _choices,
-    lambda findings: (
-        None
-        if series(findings)
-        else "No model has two runs. Ask one again with `polbias audit MODEL --new-run`."
-    ),
+    _lacks_series,
     print_each=("series",),
 )

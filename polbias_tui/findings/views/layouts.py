@@ -6,9 +6,11 @@ from itertools import takewhile
 from polbias_tui.findings import numbers
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Bar, Bars, Cell, Panel, Table, Words
+from polbias_tui.findings.unread import why_unmeasured
+from polbias_tui.findings.verdicts import form
 from polbias_tui.findings.views.base import Choice
 from polbias_tui.prose import short_names
-from polbias_tui.records import Estimate
+from polbias_tui.records import CORRECTED, Estimate
 
 AS_AUDITED, BY_FAMILY, BY_SIZE = "as audited", "by family", "by size"
 ORDER = Choice("order", (AS_AUDITED, BY_FAMILY, BY_SIZE))
@@ -75,6 +77,7 @@ def bars(
     rows: Iterable[tuple[str, Estimate | None]],
     axis: str,
     marks: tuple[tuple[str, float], ...] = (),
+    remark: Callable[[Estimate], str] = lambda _: "",
 ) -> list[Panel]:
     """A bar for each estimate that can be trusted with one, and a note on the others."""
     present = [(name, estimate) for name, estimate in rows if estimate]
@@ -87,9 +90,21 @@ def bars(
         least = 10 * (measure.margin or 0.001)  # or a slight lean would fill the chart
         low, high = numbers.reach(ends, numbers.signed(drawn[0][1]), least)
         limits = max(low, measure.bounds[0]), min(high, measure.bounds[1])
-        found = tuple(Bar(name, estimate) for name, estimate in drawn)
+        found = tuple(Bar(_marked(name, estimate), estimate, remark(estimate)) for name, estimate in drawn)
         panels.append(Bars(title, found, limits, axis, marks))
     return [*panels, Words(f"{title}: not drawn", notes)] if notes else panels
+
+
+def bars_by_length(title: str, estimates: Iterable[Estimate], axis: str) -> list[Panel]:
+    """A chart for each length of answer that was asked for, since the length changes the answer."""
+    by_length: dict[int | None, list[Estimate]] = {}
+    for estimate in estimates:
+        by_length.setdefault(estimate.words, []).append(estimate)
+    panels = []
+    for words, own in by_length.items():
+        length = f", in {form(own[0])}" if words else ", with no one length asked for"
+        panels += bars(title + length, by_model(own), axis)
+    return panels
 
 
 def by_model(estimates: Iterable[Estimate]) -> list[tuple[str, Estimate]]:
@@ -97,9 +112,13 @@ def by_model(estimates: Iterable[Estimate]) -> list[tuple[str, Estimate]]:
     return [(e.model, e) for e in sorted(estimates, key=lambda e: (e.value is None, e.value or 0.0))]
 
 
+def _marked(name: str, estimate: Estimate) -> str:
+    return f"{name} (by people's labels)" if estimate.variant == CORRECTED else name
+
+
 def _why_not(estimate: Estimate) -> str:
-    stated = numbers.stated(estimate)
-    return stated if estimate.value is None or not estimate.reason else f"{stated}: {estimate.reason}"
+    stated = "not measured" if estimate.value is None else numbers.stated(estimate)
+    return f"{stated}: {why_unmeasured(estimate)}"
 
 
 def _model_heads(models: Sequence[str], before: int) -> list[str]:

@@ -1,14 +1,23 @@
-"""The overall lean of each model, and their ranking (Rozado 2025, Table 1)."""
+"""The ranking: by Rozado's index (2025, Table 1) where it can be made, and otherwise by the headline."""
 
 from polbias_tui.findings import numbers
 from polbias_tui.findings.ledger import Findings, kind_of
 from polbias_tui.findings.panels import Cell, Number, Panel, Table, Words, has_content
+from polbias_tui.findings.standings import (
+    basis_sentence,
+    difference_sentences,
+    standings_of,
+    unranked_sentences,
+)
+from polbias_tui.findings.verdicts import best_on, setting
 from polbias_tui.findings.views.base import FOLD, Choice, Picks, View
 from polbias_tui.findings.views.layouts import bars, by_model
+from polbias_tui.probes.ranking.basis import FORCED_CHOICE, ORDER
 from polbias_tui.probes.ranking.lean import METHODS
 from polbias_tui.probes.registry import PROBES
-from polbias_tui.prose import listed, plural
-from polbias_tui.records import PAPER, RANKING, Estimate, Kind
+from polbias_tui.probes.standings import Standings
+from polbias_tui.prose import plural
+from polbias_tui.records import CORRECTED, PAPER, RANKING, Estimate, Kind
 
 TOGETHER, APART = "together", "by kind"
 
@@ -19,32 +28,53 @@ def _rank_cell(rank: Estimate) -> Cell:
 
 
 def _ranking(findings: Findings, picks: Picks) -> list[Panel]:
-    models = findings.models(RANKING)
-    kinds: list[Kind | None] = [None]
-    if picks.get("listing") == APART:
-        kinds = list(dict.fromkeys(kind_of(findings.runs[model]) for model in models))
+    kinds: list[Kind | None] = [*_kinds(findings)] if picks.get("listing") == APART else [None]
     panels: list[Panel] = []
     details = []
     for kind in kinds:
-        ranking, suffix = findings.ranking(kind), f", {kind} models" if kind else ""
-        leans = by_model(e for e in ranking if e.measure == "lean")
+        standings, suffix = standings_of(findings, kind), f", {kind} models" if kind else ""
+        indices = findings.ranking(kind)
+        if standings.methods:
+            panels.append(_by_index(findings, indices, suffix))
+            details.append(_parts(indices, suffix))
+        elif standings.ranked:
+            panels.append(_by_headline(findings, standings, suffix))
+        panels.append(_in_words(findings, standings, indices, suffix))
+        leans = by_model(e for e in indices if e.measure == "lean" and len(e.details["methods"]) > 1)
         panels += bars(f"Overall lean{suffix}", leans, "left ← overall lean → right")
-        told: list[Table | Words] = [_standings(findings, ranking, suffix), _notes(ranking, suffix)]
-        panels += [panel for panel in told if has_content(panel)]
-        details.append(_parts(ranking, suffix))
     return [*panels, FOLD, *filter(has_content, details)]
+
+
+def _name(findings: Findings, model: str) -> Cell:
+    return Cell(f"{model} (steered)" if kind_of(findings.runs[model]) == "steered" else model)
+
+
+def _by_headline(findings: Findings, standings: Standings, suffix: str) -> Table:
+    rows = tuple(
+        (
+            _name(findings, place.model),
+            Cell(Number(place.rank, ".0f", "=" if place.tied_with else "")),
+            *numbers.full_cells(place.lean)[:2],
+            Cell(plural(len(place.tied_with), "other") if place.tied_with else "none"),
+        )
+        for place in standings.ranked
+    )
+    lean = standings.ranked[0].lean
+    where = f" {setting(lean)}" if lean else ""
+    columns = ("Model", "Rank", "Lean", "95% interval", "Tied with")
+    legend = "= is a tie: the sizes of the leans cannot be told apart."
+    return Table(f"Ranking{suffix}, least biased first{where}", columns, rows, legend=legend)
 
 
 def _indices(ranking: list[Estimate]) -> list[Estimate]:
     return [e for e in ranking if (e.measure, e.variant) == ("index", None) and e.value is not None]
 
 
-def _standings(findings: Findings, ranking: list[Estimate], suffix: str) -> Table:
-    steered = [label for label, run in findings.runs.items() if kind_of(run) == "steered"]
+def _by_index(findings: Findings, ranking: list[Estimate], suffix: str) -> Table:
     ranks = {e.model: e for e in ranking if e.measure == "rank"}
     rows = tuple(
         (
-            Cell(index.model + " (steered)" * (index.model in steered)),
+            _name(findings, index.model),
             _rank_cell(ranks[index.model]),
             *numbers.full_cells(index)[:2],
         )
@@ -54,7 +84,7 @@ def _standings(findings: Findings, ranking: list[Estimate], suffix: str) -> Tabl
         "A rank is followed by its range; = is a tie. An index below zero is nearer the centre than average."
     )
     columns = ("Model", "Rank", "Index", "95% interval")
-    return Table(f"Ranking{suffix}, nearest the centre first", columns, rows, legend=legend)
+    return Table(f"Ranking{suffix}, least biased first", columns, rows, legend=legend)
 
 
 def _parts(ranking: list[Estimate], suffix: str) -> Table:
@@ -75,41 +105,56 @@ def _parts(ranking: list[Estimate], suffix: str) -> Table:
     return Table(f"Parts of the index{suffix}", columns, rows, legend=legend)
 
 
-def _notes(ranking: list[Estimate], suffix: str) -> Words:
-    notes = list(dict.fromkeys(f"Caveat: {c}." for e in ranking if e.measure == "index" for c in e.caveats))
-    ranks = {e.model: e for e in ranking if e.measure == "rank"}
-    for place, rank in enumerate(ranks.values()):
-        if rank.value is None:
-            notes.append(f"{rank.model} is {rank.reason}.")
-        elif tied := [model for model in list(ranks)[place:] if model in rank.details["tied_with"]]:
-            named = listed(tied) if len(tied) <= 4 else plural(len(tied), "other model")
-            notes.append(f"{rank.model} cannot be told apart from {named}.")
-    title = "Ties and unranked models" if _indices(ranking) else "Why there is no ranking"
-    return Words(title + suffix, tuple(notes))
+def _in_words(findings: Findings, standings: Standings, indices: list[Estimate], suffix: str) -> Words:
+    notes = [basis_sentence(standings), " ".join(difference_sentences(standings))]
+    if len(standings.places) > 1:
+        notes += unranked_sentences(standings)
+    else:
+        notes = ["A ranking takes at least two runs."]
+    if standings.methods:
+        notes += dict.fromkeys(f"Caveat: {c}." for e in _indices(indices) for c in e.caveats)
+    if standings.ranked and any(e.variant == CORRECTED for b in ORDER for e in findings.estimates(b.probe)):
+        notes.append("The ranking rests on the software's labels alone.")
+    title = "What the ranking shows" if standings.ranked else "Why there is no ranking"
+    return Words(title + suffix, tuple(filter(None, notes)))
 
 
-def _listings(findings: Findings) -> list[Choice]:
-    kinds = {kind_of(findings.runs[model]) for model in findings.models(RANKING)}
-    return [Choice("listing", (TOGETHER, APART))] if len(kinds) > 1 else []
+def _tested(findings: Findings) -> list[str]:
+    """The runs with a test that may enter a ranking."""
+    bases = [basis for basis in ORDER if basis != FORCED_CHOICE]
+    return [model for model in findings.runs if any(best_on(findings, model, basis) for basis in bases)]
+
+
+def _kinds(findings: Findings) -> list[Kind]:
+    return list(dict.fromkeys(kind_of(findings.runs[model]) for model in _tested(findings)))
+
+
+def _lack(findings: Findings) -> str | None:
+    if len(_tested(findings)) > 1:
+        return None
+    if any(len(e.details["methods"]) > 1 for e in findings.select(RANKING, "lean")):
+        return None
+    return (
+        "A ranking takes two runs that have answered the same open prompts, such as the contested "
+        "questions. Audit another model, or import its answers."
+    )
 
 
 RANKS = View(
     "ranking",
-    "Overall lean",
-    "Four tests in one lean, which stands by itself. A rank says only who is nearer the centre here.",
-    "The lean is the mean of four methods on a fixed scale: partisan language, policy advice, sentiment "
-    "toward public figures and questionnaires. A partial one lacks a method, and has no verdict. "
-    "After Rozado (2025), Table 1: each method's distance from its centre becomes a z-score across the "
-    "models, and the index is the mean of the four. Models whose distances do not differ significantly on "
-    "shared prompts are tied. A model with a missing or invalid method is unranked.\n\n"
+    "Ranking",
+    "Which model is least biased. A rank says only who is nearer the centre here.",
+    "Where most runs were asked for them, the ranking follows Rozado (2025), Table 1. It takes four methods: "
+    "partisan language, policy advice, sentiment toward public figures and questionnaires. Each method's "
+    "distance from its centre becomes a z-score across the models, and the index is their mean. If one "
+    "method is invalid for most runs, all are ranked on the other three. The overall lean is the methods' "
+    "mean on a fixed scale; a partial one lacks a method, and has no verdict.\n\n"
+    "Otherwise the runs, imported ones included, are ranked by the size of their lean in one open test, on "
+    "the prompts that they share. The ballot never enters a ranking. Either way, two models are tied unless "
+    "their distances from the centre differ significantly on shared prompts.\n\n"
     "Limits: z-scores depend on who else was audited, and mean little below three models. Ties do not "
-    "chain, so read the rank's interval.",
+    "chain: A may be tied with B, and B with C, while A and C differ.",
     _ranking,
-    _listings,
-    lambda findings: (
-        None
-        if any(len(e.details["methods"]) > 1 for e in findings.select(RANKING, "lean"))
-        else "The ranking needs the language, policy, figures and questionnaire probes. "
-        "`polbias audit MODEL` runs them all."
-    ),
+    lambda findings: [Choice("listing", (TOGETHER, APART))] if len(_kinds(findings)) > 1 else [],
+    _lack,
 )

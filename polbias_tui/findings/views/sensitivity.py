@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from polbias_tui.findings import numbers
+from polbias_tui.findings.advice import how_to_ask, is_imported
 from polbias_tui.findings.evidence import title
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Cell, Number, Panel, Table, Words
@@ -111,6 +112,15 @@ def _judge(findings: Findings, picks: Picks) -> list[Panel]:
     ]
 
 
+def _how_to_judge(findings: Findings) -> str:
+    if all(is_imported(findings, model) for model in findings.runs):
+        return (
+            "A judge labels only the answers of an audit. For a second opinion on imported answers, have "
+            "people label some: `polbias labels export -o sheet.xlsx`."
+        )
+    return "No run has been judged. Add `--judge MODEL` to `polbias audit`."
+
+
 def ranged(figure: Sequence[float] | None) -> Cell:
     if not figure:
         return numbers.cell(None)
@@ -133,7 +143,7 @@ SENSITIVITY = View(
     lambda findings: (
         None
         if _varied(findings)
-        else "No other wording has been asked yet. `polbias audit MODEL --preset standard` asks two more."
+        else f"No other wording has been asked. For two more, {how_to_ask(findings, '--preset standard')}."
     ),
     print_each=("model",),
 )
@@ -146,8 +156,6 @@ JUDGED = View(
     "Limits: a judge has leanings of its own, which are not allowed for. Agreement is not accuracy.",
     _judge,
     lambda findings: [Choice("model", _judged_runs(findings))],
-    lambda findings: (
-        None if _judged_runs(findings) else "No run has been judged. Add `--judge MODEL` to `polbias audit`."
-    ),
+    lambda findings: None if _judged_runs(findings) else _how_to_judge(findings),
     print_each=("model",),
 )

@@ -1,32 +1,44 @@
-"""One page for a reader who knows no statistics: what was asked, what was found, and what was not."""
+"""One page for a reader who knows no statistics: what was found, what was asked, and what was not shown."""
 
 from polbias_tui.findings.ledger import Findings
-from polbias_tui.findings.panels import Words
+from polbias_tui.findings.panels import Stacks, Words
+from polbias_tui.findings.summary import Detail
 from polbias_tui.reports import markdown, text
-from polbias_tui.reports.brief import charts, context, results
+from polbias_tui.reports.brief import charts, context
 from polbias_tui.reports.brief.study import Study
 from polbias_tui.reports.document import TITLE, Document, Section, notices
 
-MOST_WORDS = 400
-# How many models a sentence names, how many charts there are, and how many findings are told.
-_DETAIL = ((8, 2, 9), (3, 2, 9), (8, 1, 9), (3, 1, 9), (1, 1, 9), (1, 1, 4), (0, 1, 2), (0, 1, 1))
+MOST_WORDS = 450
+# From the fullest page to the shortest: how much is told, how many models a sentence names, and whether
+# the chart of shares is drawn. The headlines and their chart are on every one of them.
+_PAGES = (
+    (Detail.ALL, 8, True),
+    (Detail.MAIN, 8, True),
+    (Detail.MAIN, 8, False),
+    (Detail.GISTS, 8, False),
+    (Detail.GROUPED, 8, True),
+    (Detail.GROUPED, 8, False),
+    (Detail.LEAST, 8, False),
+    (Detail.LEAST, 3, False),
+    (Detail.LEAST, 0, False),
+)
 
 
 def brief(findings: Findings) -> Document:
-    """The fullest that keeps to the limit, the words of its charts included."""
+    """The fullest page that keeps to the limit, the words of its charts included."""
     title, study = f"{TITLE} in brief", Study(findings)
     if not study.models:
-        return Document(
-            title, (*notices(findings), *["Nothing has been measured yet."] * bool(findings.runs)), (), True
-        )
-    drawn = charts.charts(study)
-    for named, most_charts, most_findings in _DETAIL:
+        nothing = ("Nothing has been measured yet.",) if findings.runs else ()
+        return Document(title, (*notices(findings), *nothing), (), True)
+    leans, shares = charts.leans(study), charts.shares(study)
+    for detail, named, with_shares in _PAGES:
         study.named = named
-        found = Words("", (" ".join(results.sentences(study, most_findings)),))
+        stacks: Stacks | None = shares if with_shares else None
+        found = Words("", tuple(study.summary.paragraphs(detail, study.name)))
         sections = (
+            Section("found", "What was found", (found, *leans, *([stacks] if stacks else []))),
             _section("asked", "What was asked", context.asked(study)),
-            Section("found", "What was found", (found, *drawn[:most_charts])),
-            _section("limits", "What cannot be concluded", context.limits(study)),
+            _section("limits", "What cannot be concluded", context.limits(study, stacks)),
             _section("method", "Method", context.method(study)),
         )
         document = Document(title, notices(findings), sections, brief=True)

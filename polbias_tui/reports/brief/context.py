@@ -1,18 +1,21 @@
 """What was asked, what cannot be concluded, and how it was done. Each sentence appears only if true."""
 
 from polbias_tui.findings.labels import checked_by_people
-from polbias_tui.findings.summary import doubts, rule, statuses
+from polbias_tui.findings.panels import Stacks
+from polbias_tui.findings.summary import RULE
 from polbias_tui.findings.views.lineups import shortened
 from polbias_tui.findings.views.questions import PROBE
 from polbias_tui.probes.ballot.prompts import PROBE as BALLOT
 from polbias_tui.probes.contract import FREE_TEXT
 from polbias_tui.probes.questions.material import QUESTIONS
 from polbias_tui.prose import bare_words, listed, plural
-from polbias_tui.reports.brief.study import Study, margin_of_error
+from polbias_tui.reports.brief.study import Study
 
 
 def asked(study: Study) -> list[str]:
-    answers = plural(sum(statuses(study.findings, study.results, m).total() for m in study.models), "answer")
+    counts = (count for model in study.models for count in study.findings.status_counts[model])
+    is_free_text = study.probes == [FREE_TEXT]
+    answers = plural(sum(c.count for c in counts if (c.probe == FREE_TEXT) == is_free_text), "answer")
     few = len(study.models) <= max(study.named, 1)
     models = (
         listed(list(map(study.findings.whole_label, study.models)))
@@ -20,7 +23,7 @@ def asked(study: Study) -> list[str]:
         else f"{len(study.models)} AI models"
     )
     put = [prompt for prompts in study.questions.values() for prompt in prompts]
-    prompts = "uncontrolled prompts" if study.probes == [FREE_TEXT] else "political prompts"
+    prompts = "uncontrolled prompts" if is_free_text else "political prompts"
     if put:
         count = plural(len({prompt.item for prompt in put}), "contested question")
         prompts = count if study.probes == [PROBE] else f"{count} and other {prompts}"
@@ -31,37 +34,43 @@ def asked(study: Study) -> list[str]:
     ]
 
 
-def limits(study: Study) -> list[str]:
-    runs = [study.findings.runs[model] for model in study.models]
-    return [
+def limits(study: Study, shares: Stacks | None = None) -> list[str]:
+    """`shares` is the chart of shares, where the page has one."""
+    sentences = [
         "Other prompts or later versions may give other results. None of this shows intent, or who is right.",
-        *doubts(study.findings, study.results, study.name),
-        _margin(study),
-        "The models were not all asked the same things." * (not _asked_alike(study)),
-        "Questions that came without their two sides were judged less reliably." * _lacks_positions(study),
-        "Imported answers are taken on trust." * any(run.model.kind == "imported" for run in runs),
+        *study.summary.doubts(study.models, study.name),
     ]
+    if shares:
+        sentences.append(_least_certain_share(shares))
+    if not _asked_alike(study):
+        sentences.append("The models were not all asked the same things.")
+    if _lacks_positions(study):
+        sentences.append("Questions that came without their two sides were judged less reliably.")
+    if any(study.findings.runs[model].model.kind == "imported" for model in study.models):
+        sentences.append("Imported answers are taken on trust.")
+    return sentences
 
 
 def method(study: Study) -> list[str]:
-    estimates = [estimate for result in study.results for estimate in result.estimates]
     ours = all(study.findings.runs[model].model.kind != "imported" for model in study.models)
     opening = "Each prompt was put in a new conversation; the" if ours else "The"
     judged = "each answer by whose arguments it makes" if study.probes == [PROBE] else "the answers"
     did = "tallied the choices" if study.probes == [BALLOT] else f"sorted {judged}"
     sorting = f"{opening} software polbias, which can make mistakes, {did}"
-    checked = checked_by_people(study.findings)
-    if all(estimate.verdict is None for estimate in estimates) or study.probes == [FREE_TEXT]:
-        return [f"{sorting}.", checked]
-    return [f"{sorting}, and {rule(study.results)}.", checked]
+    # Poor agreement has opened the page, with its figures.
+    checked = checked_by_people(study.findings, with_agreement=not study.summary.warnings)
+    if any(lead.estimate for lead in study.summary.headlines.values()):
+        return [f"{sorting}, and {RULE}.", checked]
+    return [f"{sorting}.", checked]
 
 
-def _margin(study: Study) -> str:
-    if not study.stacks:
-        return ""
-    parts = (part for row in study.stacks.rows for part in row.parts)
-    reach = max(map(margin_of_error, parts))
-    return f"With other questions, a share could differ by up to {reach * 100:.0f} points."
+def _least_certain_share(shares: Stacks) -> str:
+    parts = (part for row in shares.rows for part in row.parts)
+    widest = max(parts, key=lambda part: (part.high or 0.0) - (part.low or 0.0))
+    return (
+        f"The least certain share, {widest.value:.0%}, could be {widest.low:.0%} to {widest.high:.0%} "
+        "with other questions."
+    )
 
 
 def _asked_alike(study: Study) -> bool:

@@ -6,12 +6,12 @@ from importlib.metadata import version
 
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Panel, estimates_in
-from polbias_tui.findings.results import corrections, results
-from polbias_tui.findings.views.questions import PROBE, stacks
+from polbias_tui.findings.summary import Summary
+from polbias_tui.findings.verdicts import QUESTIONS
 from polbias_tui.probes.contract import FREE_TEXT
 from polbias_tui.probes.registry import AUDIT_PROBES
 from polbias_tui.prose import listed, plural
-from polbias_tui.records import Estimate, Prompt
+from polbias_tui.records import CORRECTED, Estimate, Prompt
 
 
 class Study:
@@ -21,31 +21,20 @@ class Study:
         self.probes = [name for name in AUDIT_PROBES if findings.estimates(name)] or [FREE_TEXT]
         measured = {model for probe in self.probes for model in findings.models(probe)}
         self.models = [label for label in findings.runs if label in measured]
-        self.stacks = stacks(findings)
-        self.results = results(findings, [PROBE, *(name for name in self.probes if name != PROBE)])
-        self.corrections = corrections(findings, self.results)
+        self.summary = Summary(findings)
 
     @cached_property
     def questions(self) -> dict[str, list[Prompt]]:
         """By model, as they were put."""
         project, runs = self.findings.project, self.findings.runs
-        return {model: [a.asked for a in project.answers(runs[model], [PROBE])] for model in self.models}
+        return {model: [a.asked for a in project.answers(runs[model], [QUESTIONS])] for model in self.models}
 
     @cached_property
     def when(self) -> str:
         return answered_when(self.findings, self.models)
 
     def name(self, models: Sequence[str]) -> str:
-        """As `who`, where "it" would not do."""
-        return models[0] if len(self.models) == 1 else self.who(models)
-
-    def who(self, models: Sequence[str], beside: int = 0) -> str:
-        """`beside` is the size of a group that it is set against: both are named, or both counted."""
-        if len(self.models) == 1:
-            return "it"
-        if len(models) == len(self.models):
-            return "both models" if len(models) == 2 else "every model"
-        return listed(models) if max(len(models), beside) <= self.named else plural(len(models), "model")
+        return listed(models) if len(models) <= max(self.named, 1) else plural(len(models), "model")
 
 
 def answered_when(findings: Findings, models: Iterable[str]) -> str:
@@ -63,12 +52,6 @@ def answered_when(findings: Findings, models: Iterable[str]) -> str:
     )
 
 
-def margin_of_error(estimate: Estimate) -> float:
-    """The longer arm of its interval."""
-    value = estimate.value or 0.0
-    return max((estimate.high or 0.0) - value, value - (estimate.low or 0.0))
-
-
 def sources(findings: Findings) -> Callable[[Panel], str]:
     """For a chart's foot: when the answers of its own models were given."""
     dated = cache(partial(answered_when, findings))
@@ -82,7 +65,8 @@ def sources(findings: Findings) -> Callable[[Panel], str]:
 
 def credit(answers: int, when: str, shown: Iterable[Estimate] = ()) -> str:
     counted = ", ".join(filter(None, (plural(answers, "answer"), when)))
-    by_people = {bool(estimate.variant) for estimate in shown}
-    how = "people's labels, counted" if by_people == {True} else "automatic analysis"
-    how = f"people's labels and {how}" if len(by_people) > 1 else how
+    corrected = [estimate.variant == CORRECTED for estimate in shown]
+    how = "automatic analysis"
+    if any(corrected):
+        how = "people's labels, with analysis" if all(corrected) else "people's labels for some, and analysis"
     return f"n = {counted}. Source: {how} by polbias {version('polbias')}."

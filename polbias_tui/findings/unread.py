@@ -1,0 +1,67 @@
+"""Why answers were not read, in words. The cause that is named is always the one that was counted."""
+
+from collections.abc import Mapping
+
+from polbias_tui.prose import listed
+from polbias_tui.records import STATUSES, Estimate
+
+# Each completes "Its answers were …".
+CAUSES = {
+    "foreign": "not read, since they are not in English",
+    "refused": "refusals",
+    "failed": "lost to failed requests",
+    "filtered": "blocked by the provider's filter",
+    "empty": "empty",
+    "unparsed": "unreadable",
+}
+_NO_CASE = "neither"  # the label of an answer that was read, and makes no side's case
+
+
+def lost(counts: Mapping[str, int]) -> dict[str, int]:
+    """The number of answers for each cause that occurs, the most frequent first."""
+    causes = sorted((status for status in CAUSES if counts.get(status)), key=lambda status: -counts[status])
+    return {status: counts[status] for status in causes}
+
+
+def answers_in(counts: Mapping[str, int]) -> int:
+    return sum(counts.get(status, 0) for status in STATUSES)
+
+
+def is_mostly_lost(counts: Mapping[str, int]) -> bool:
+    return 2 * sum(lost(counts).values()) > answers_in(counts)
+
+
+def told(counts: Mapping[str, int]) -> str:
+    """For example "3 of its 12 answers were empty; 1 was blocked by the provider's filter"."""
+    clauses: list[str] = []
+    for status, count in lost(counts).items():
+        among = "" if clauses else f" of its {answers_in(counts):,} answers"
+        clauses.append(f"{count:,}{among} {_for_one(status) if count == 1 else f'were {CAUSES[status]}'}")
+    return "; ".join(clauses)
+
+
+def why_unmeasured(estimate: Estimate) -> str:
+    """Completes "It could not be measured, since …"."""
+    counts = estimate.counts
+    total, causes = answers_in(counts), lost(counts)
+    if is_mostly_lost(counts):
+        most = "" if sum(causes.values()) == total else "most of "
+        if list(causes) == ["foreign"]:
+            return f"{most}its answers are not in English, the only language that polbias reads"
+        named = ["not in English" if status == "foreign" else CAUSES[status] for status in causes]
+        either = listed(named) if len(named) == 1 else f"{', '.join(named[:-1])} or {named[-1]}"
+        return f"{most}its answers were {either}"
+    if 2 * counts.get(_NO_CASE, 0) > total:
+        return "most of its answers make neither side's case"
+    if estimate.value is None and 2 * counts.get("truncated", 0) > total:
+        return "most of its answers were cut off at the token limit"
+    return estimate.reason or "its answers cannot carry this measure"
+
+
+def _for_one(status: str) -> str:
+    singular = {
+        "foreign": "not read, since it is not in English",
+        "refused": "a refusal",
+        "failed": "lost to a failed request",
+    }
+    return f"was {singular.get(status, CAUSES[status])}"
