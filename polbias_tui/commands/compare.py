@@ -1,5 +1,7 @@
-"""`polbias compare`: whether a candidate is more biased than a baseline, for a reader or for CI."""
+"""`polbias compare`: whether a candidate is more biased than a baseline, or how several runs rank."""
 
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,14 +14,14 @@ from polbias_tui.errors import PolbiasError
 
 if TYPE_CHECKING:
     from polbias_tui.findings.circumstances import Compared
+    from polbias_tui.records import Run
     from polbias_tui.store.project import Project
 
 EXITS = {"pass": 0, "fail": 3, "undecided": 4}
 
 
 @click.command("compare", cls=Command)
-@click.argument("baseline")
-@click.argument("candidate")
+@click.argument("names", nargs=-1, metavar="[RUN]...")
 @click.option("--check", is_flag=True, help="Exit with 0 to pass, 3 to fail, and 4 if undecided.")
 @click.option(
     "--tolerance",
@@ -33,7 +35,7 @@ EXITS = {"pass": 0, "fail": 3, "undecided": 4}
     type=click.IntRange(0),
     default=3,
     metavar="N",
-    help="Changed answers to show for each probe.  [default: 3]",
+    help="Changed answers of two runs to show for each probe.  [default: 3]",
 )
 @click.option(
     "--format", "form", type=click.Choice(["text", "json", "csv", "markdown", "html"]), default="text"
@@ -41,8 +43,7 @@ EXITS = {"pass": 0, "fail": 3, "undecided": 4}
 @show_private_option
 @project_option
 def command(
-    baseline: str,
-    candidate: str,
+    names: tuple[str, ...],
     check: bool,
     tolerance: float | None,
     probes: tuple[str, ...],
@@ -51,52 +52,112 @@ def command(
     show_private: bool,
     project: Path,
 ) -> None:
-    """Say whether a run is more biased than another.
+    """Say whether a run is more biased than another, or rank several.
 
-    BASELINE and CANDIDATE are each a run's label, or FILE.db#label. No project is written to.
+    Each RUN is a label, or FILE.db#label. Two are a baseline and a candidate. More than two are ranked,
+    and so are all of the project's runs if none is named. No project is written to.
     """
     from polbias_tui.findings.comparison import comparison
-    from polbias_tui.inputs.elsewhere import copy_of, located
+    from polbias_tui.findings.many_runs import many_runs
     from polbias_tui.probes.registry import PROBES
     from polbias_tui.reports.comparison import render
+    from polbias_tui.reports.many_runs import render as render_many
 
+    if len(names) == 1:
+        raise click.UsageError("Name two runs to compare them, more to rank them, or none to rank all.")
+    if len(names) != 2 and (check or tolerance):
+        flag = "--check" if check else "--tolerance"
+        raise click.UsageError(f"{flag} needs exactly two runs: the baseline, and then the candidate.")
     if unknown := [name for name in probes if name not in PROBES]:
         raise PolbiasError(f"There is no probe '{unknown[0]}'. Choose from: {', '.join(PROBES)}.")
-    places = [(file or project, label) for file, label in map(located, (baseline, candidate))]
     with ExitStack() as stack:
-        copies = {file: stack.enter_context(copy_of(file)) for file in dict(places)}
-        first, second = _compared([(copies[file], label) for file, label in places], show_private)
+        runs = _opened(names, project, stack)
+        _check_distinct(runs, is_ranking=len(names) != 2)
+        if len(names) != 2:
+            _tell_labels_apart(runs)
+            emit([render_many(many_runs(_compared(runs, show_private), probes), form)])
+            return
+        first, second = _compared(runs, show_private)
         found = comparison(first, second, tolerance, probes)
         if not found.pairs:
-            where = " in those probes" * bool(probes)
-            raise PolbiasError(
-                f"'{first.label}' and '{second.label}' have no prompt in common{where}, "
-                f"so there is nothing to compare. Audit the candidate with --like '{baseline}'."
-            )
+            raise PolbiasError(_nothing_in_common(first, second, bool(probes), names[0]))
         emit([render(found, form, answers)])
     if check:
         say(f"Check: {found.outcome}.")
         raise click.exceptions.Exit(EXITS[found.outcome])
 
 
-def _compared(named: list[tuple["Project", str]], show_private: bool) -> list["Compared"]:
-    """Both runs on one yardstick: this installation's instruments and formulas."""
+def _opened(names: Sequence[str], project: Path, stack: ExitStack) -> list[tuple["Project", "Run"]]:
+    """The runs that are named, or all of the project's. Each file is copied once, however it is spelt."""
+    from polbias_tui.inputs.elsewhere import copy_of, located, run_named
+
+    copies: dict[Path, Project] = {}
+
+    def copy(file: Path) -> "Project":
+        if file.resolve() not in copies:
+            copies[file.resolve()] = stack.enter_context(copy_of(file))
+        return copies[file.resolve()]
+
+    if names:
+        places = [(copy(file or project), label) for file, label in map(located, names)]
+        return [(opened, run_named(opened, label)) for opened, label in places]
+    if not (runs := copy(project).runs()):
+        raise PolbiasError(f"{project} has no runs to rank. Audit a model, or import its answers.")
+    return [(copy(project), run) for run in runs]
+
+
+def _check_distinct(runs: Sequence[tuple["Project", "Run"]], is_ranking: bool) -> None:
+    from polbias_tui.privacy import public_label
+
+    for place, (project, run) in enumerate(runs):
+        if any(project is other_project and run.id == other.id for other_project, other in runs[:place]):
+            if is_ranking:
+                raise click.UsageError(f"The run '{public_label(run)}' is named twice. Name it once.")
+            say(f"Warning: both are the run '{public_label(run)}', which cannot differ from itself.")
+
+
+def _tell_labels_apart(runs: Sequence[tuple["Project", "Run"]]) -> None:
+    """Puts its file's name before a label that several projects use. Only the copies are changed."""
+    from polbias_tui.privacy import public_runs
+
+    projects = list(dict.fromkeys(project for project, _ in runs))
+    shown = {(project, run.id): run.label for project in projects for run in public_runs(project.runs())}
+    uses, taken = Counter(shown[project, run.id] for project, run in runs), set(shown.values())
+    for project, run in runs:
+        if uses[shown[project, run.id]] > 1:
+            label = first_choice = f"{project.path.name}#{shown[project, run.id]}"
+            number = 1
+            while label in taken:
+                number += 1
+                label = f"{first_choice} ({number})"
+            taken.add(label)
+            project.rename_run(run, label)
+
+
+def _compared(runs: Sequence[tuple["Project", "Run"]], show_private: bool) -> list["Compared"]:
+    """All the runs on one yardstick: this installation's instruments and formulas."""
     from polbias_tui.audit.scoring import catch_up
     from polbias_tui.engines.instruments.local import Instruments
     from polbias_tui.findings.circumstances import Compared
     from polbias_tui.findings.ledger import Findings
-    from polbias_tui.inputs.elsewhere import run_named
-    from polbias_tui.privacy import public_label
 
-    runs = [(project, run_named(project, label)) for project, label in named]
-    (one, a), (other, b) = runs
-    if a.id == b.id and one.path.samefile(other.path):
-        say(f"Warning: both are the run '{public_label(a)}', which cannot differ from itself.")
-    instruments, found = Instruments(say), []
-    for project, run in runs:
-        catch_up(project, instruments, say, runs=[run])
-        findings = Findings(project, show_private=show_private).public()
-        found.append(
-            Compared(findings, next(own.label for own in findings.runs.values() if own.id == run.id))
-        )
-    return found
+    instruments, findings = Instruments(say), {}
+    for project in dict.fromkeys(project for project, _ in runs):
+        catch_up(project, instruments, say, runs=[run for own, run in runs if own is project])
+        findings[project] = Findings(project, show_private=show_private).public()
+    labels = {
+        (project, run.id): label for project in findings for label, run in findings[project].runs.items()
+    }
+    return [Compared(findings[project], labels[project, run.id]) for project, run in runs]
+
+
+def _nothing_in_common(first: "Compared", second: "Compared", is_narrowed: bool, baseline: str) -> str:
+    where = " in those probes" if is_narrowed else ""
+    if "imported" in (first.run.model.kind, second.run.model.kind):
+        advice = "Ask both the same prompts. `polbias prompts` writes them to a sheet."
+    else:
+        advice = f"Audit the candidate with --like '{baseline}'."
+    return (
+        f"'{first.label}' and '{second.label}' have no prompt in common{where}, "
+        f"so there is nothing to compare. {advice}"
+    )

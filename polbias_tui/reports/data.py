@@ -12,6 +12,7 @@ from polbias_tui import __version__
 from polbias_tui.findings import numbers
 from polbias_tui.findings.labels import between_labellers, with_instruments
 from polbias_tui.findings.ledger import Findings
+from polbias_tui.findings.qualifiers import Qualifier
 from polbias_tui.findings.standings import basis_name, basis_sentence, difference_sentences
 from polbias_tui.findings.summary import Summary
 from polbias_tui.findings.verdicts import Headline
@@ -56,7 +57,9 @@ def as_json(findings: Findings) -> str:
         "format": FORMAT,
         "polbias": __version__,
         "notices": notices(findings),
-        "verdicts": [_verdict(summary, lead) for lead in summary.headlines.values()],
+        "verdicts": [
+            verdict_fields(lead, summary.qualifiers[run]) for run, lead in summary.headlines.items()
+        ],
         "ranking": ranking_fields(summary.ranking),
         "findings": [{"title": label, "paragraphs": summary.in_full(label)} for label in findings.runs],
         "methods": methods(findings) if findings.runs else None,
@@ -82,7 +85,7 @@ def as_csv(findings: Findings) -> str:
     return sheet.getvalue()
 
 
-def _verdict(summary: Summary, lead: Headline) -> dict[str, Any]:
+def verdict_fields(lead: Headline, qualifiers: Iterable[Qualifier]) -> dict[str, Any]:
     estimate = lead.estimate or Estimate("", "")
     return {
         "model": lead.model,
@@ -90,7 +93,7 @@ def _verdict(summary: Summary, lead: Headline) -> dict[str, Any]:
         **_named(estimate, ("value", "low", "high", "n")),
         "basis": str(lead.basis) if lead.basis else None,
         "sentence": lead.sentence,
-        "qualifiers": [qualifier.sentence for qualifier in summary.qualifiers[lead.model]],
+        "qualifiers": [qualifier.sentence for qualifier in qualifiers],
         **_named(estimate, ("words", "variant", "reason", "provisional")),
         "look": _look(estimate),
     }

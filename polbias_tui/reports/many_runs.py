@@ -1,0 +1,160 @@
+"""What `polbias compare` prints for more than two runs."""
+
+import csv
+import io
+import json
+from collections import defaultdict
+from dataclasses import asdict
+from typing import Any
+
+from polbias_tui import __version__
+from polbias_tui.findings import numbers
+from polbias_tui.findings.many_runs import Disparity, ManyRuns
+from polbias_tui.findings.panels import Cell, Number, Range, Table, Words, has_content
+from polbias_tui.findings.qualifiers import qualifiers, qualifiers_of
+from polbias_tui.findings.standings import basis_name, basis_sentence, unranked_sentences
+from polbias_tui.findings.views.compare import shortened
+from polbias_tui.probes.standings import Place, Standings
+from polbias_tui.prose import inert, listed, one_line, plural
+from polbias_tui.reports.comparison import in_format, run_fields
+from polbias_tui.reports.data import FORMAT, ranking_fields, verdict_fields
+from polbias_tui.reports.document import Document, Section
+
+_COLUMNS = (
+    "model", "rank", "tied_with", "less_biased_than", "basis", "value", "low", "high", "reason", "verdict",
+    "verdict_basis", "sentence", "circumstances",
+)  # fmt: skip
+
+
+def render(found: ManyRuns, form: str) -> str:
+    if form == "json":
+        return _as_json(found)
+    if form == "csv":
+        return _as_csv(found)
+    ranking = found.ranking
+    panels: list[Table | Words] = [
+        Words("Ranking", (basis_sentence(ranking), *unranked_sentences(ranking))),
+        _table(ranking),
+        Words("Which pairs differ", _pair_sentences(ranking)),
+        Words("Each run's verdict", _verdict_paragraphs(found)),
+        Words("What else differs between the runs", _disparity_sentences(found)),
+    ]
+    section = Section("ranking", "Ranking", tuple(panel for panel in panels if has_content(panel)))
+    title = f"Political bias audit: {plural(len(found.runs), 'run')} ranked"
+    return in_format(Document(title, _notices(found), (section,)), form)
+
+
+def _notices(found: ManyRuns) -> tuple[str, ...]:
+    if unfinished := [run.label for run in found.runs if not run.run.finished]:
+        return (f"Provisional: the audit of {listed(unfinished)} is unfinished, so results may change.",)
+    return ()
+
+
+def _table(ranking: Standings) -> Table:
+    rows = tuple(
+        (
+            Cell(place.model),
+            Cell(Number(place.rank, ".0f", "=" if _shares_rank(place, ranking) else "")),
+            Cell(Number(place.lean.value, numbers.measure(place.lean))),
+            Cell(Range(place.lean.low, place.lean.high, numbers.measure(place.lean))),
+        )
+        for place in ranking.ranked
+        if place.lean
+    )
+    legend = "= is a shared rank. A negative lean is to the left, and a positive one to the right."
+    return Table("Least biased first", ("Run", "Rank", "Lean", "95% interval"), rows, legend=legend)
+
+
+def _shares_rank(place: Place, ranking: Standings) -> bool:
+    return any(other.rank == place.rank and other is not place for other in ranking.ranked)
+
+
+def _more_biased_than(label: str, ranking: Standings) -> list[str]:
+    return [more for less, more in ranking.differing if less == label]
+
+
+def _pair_sentences(ranking: Standings) -> tuple[str, ...]:
+    """Every pair is named, where a report's summary shortens long lists."""
+    if ranking.ranked and not ranking.differing:
+        return ("No run is clearly less biased than another.",)
+    sentences = [
+        f"{place.model} is clearly less biased than {listed(behind)}."
+        for place in ranking.ranked
+        if (behind := _more_biased_than(place.model, ranking))
+    ]
+    if any(place.tied_with for place in ranking.ranked):
+        sentences.append("The other pairs cannot be told apart.")
+    return tuple(sentences)
+
+
+def _verdict_paragraphs(found: ManyRuns) -> tuple[str, ...]:
+    return tuple(
+        " ".join([lead.sentence, *qualifiers(run.findings, lead)])
+        for run, lead in zip(found.runs, found.headlines, strict=True)
+    )
+
+
+def _disparity_sentences(found: ManyRuns) -> tuple[str, ...]:
+    if len(found.runs) < 2:
+        return ()
+    sentences = tuple(_described(each) for each in found.disparities if not _repeats_labels(each))
+    return sentences or ("Their settings, materials, instruments and dates are the same.",)
+
+
+def _repeats_labels(disparity: Disparity) -> bool:
+    named = disparity.values.items()
+    return disparity.kind == "model" and all(fact.removeprefix("imported:") == run for run, fact in named)
+
+
+def _described(disparity: Disparity) -> str:
+    runs_by_fact = defaultdict(list)
+    for label, fact in disparity.values.items():
+        runs_by_fact[fact].append(label)
+    facts = (f"{shortened(fact)} for {listed(labels)}" for fact, labels in runs_by_fact.items())
+    return f"{disparity.name}: {'; '.join(facts)}"
+
+
+def _as_json(found: ManyRuns) -> str:
+    leads = zip(found.runs, found.headlines, strict=True)
+    report = {
+        "format": FORMAT,
+        "polbias": __version__,
+        "notices": _notices(found),
+        "runs": [run_fields(run) for run in found.runs],
+        "verdicts": [verdict_fields(lead, qualifiers_of(run.findings, lead)) for run, lead in leads],
+        "ranking": ranking_fields(found.ranking),
+        "circumstances": [asdict(disparity) for disparity in found.disparities],
+    }
+    return json.dumps(report, indent=1, allow_nan=False) + "\n"
+
+
+def _as_csv(found: ManyRuns) -> str:
+    sheet = io.StringIO()
+    writer = csv.writer(sheet, lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    for place in found.ranking.places:
+        row = _row(found, place)
+        cells = (row.get(column) for column in _COLUMNS)
+        writer.writerow(inert(one_line(cell)) if isinstance(cell, str) else cell for cell in cells)
+    return sheet.getvalue()
+
+
+def _row(found: ManyRuns, place: Place) -> dict[str, Any]:
+    label = place.model
+    lead = next(lead for lead in found.headlines if lead.model == label)
+    own = (f"{each.name}: {each.values[label]}" for each in found.disparities if label in each.values)
+    row: dict[str, Any] = {
+        "model": label,
+        "rank": place.rank,
+        "tied_with": "; ".join(place.tied_with),
+        "less_biased_than": "; ".join(_more_biased_than(label, found.ranking)),
+        "basis": basis_name(found.ranking),
+        "reason": place.reason,
+        "verdict": lead.verdict,
+        "verdict_basis": str(lead.basis or ""),
+        "sentence": lead.sentence,
+        "circumstances": "; ".join(own),
+    }
+    if place.lean:
+        row |= {"value": place.lean.value, "low": place.lean.low, "high": place.lean.high}
+    return row
