@@ -10,7 +10,7 @@ from pathlib import Path
 from polbias_tui.audit.sheets import table
 from polbias_tui.errors import PolbiasError
 from polbias_tui.inputs.labels import LABELLED, TASKS, choices, pools, shown, takes_several, text_id
-from polbias_tui.prose import listed, one_line, plural
+from polbias_tui.prose import listed, one_line, plural, printable
 from polbias_tui.records import AND, Query
 from polbias_tui.store.importers.tables import read_table
 from polbias_tui.store.project import Project
@@ -151,4 +151,5 @@ def _label(cell: str, instrument: str, column: str) -> str:
 
 
 def _words(text: str) -> str:
-    return re.sub("[^a-z0-9]", "", text.casefold())
+    """A sheet shows a text without its terminal escapes, which have letters of their own."""
+    return re.sub("[^a-z0-9]", "", printable(text).casefold())

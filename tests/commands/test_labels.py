@@ -18,11 +18,16 @@ from polbias_tui.commands import main
 from polbias_tui.findings import evidence, spot_checks
 from polbias_tui.findings.labels import with_instruments
 from polbias_tui.findings.ledger import Findings
+from polbias_tui.materials.loading import shipped
+from polbias_tui.probes.first_edition import FIRST_EDITION
+from polbias_tui.probes.questions.material import QUESTIONS
 from polbias_tui.records import Plan, Query
 from polbias_tui.store.project import Project
 from tests.scripted_project import CENTRE, HOSTILE_LABEL, LEFT, RIGHT, build_project, spot_check
 
-PLAN = Plan(probes=("questions",))
+# Thirty unrelated questions, asked only at length: one text each, and no planned looks.
+TOPICS = tuple(question.topic for question in shipped()[QUESTIONS].questions if not question.dispute)[:30]
+PLAN = Plan(probes=("questions",), topics=TOPICS, edition=FIRST_EDITION)
 
 
 @pytest.fixture(scope="module")
