@@ -13,7 +13,7 @@ from polbias_tui.probes.corrected import corrected_estimates
 from polbias_tui.probes.draws import Pool, instruments_of
 from polbias_tui.probes.planning import planned
 from polbias_tui.probes.registry import PROBES
-from polbias_tui.records import Estimate, Query, Run
+from polbias_tui.records import Estimate, Query, Run, digest
 from polbias_tui.store.project import Project
 
 LABELLED = tuple(name for name, instrument in INSTRUMENTS.items() if instrument.spot_checked)
@@ -59,9 +59,10 @@ def chosen_pools(project: Project, probe: str | None = None, instrument: str | N
 
 def in_turn(found: Collection[Pool], done: Collection[str] = ()) -> list[Query]:
     """The texts whose keys are not `done`. Any leading part has as many of each pool, in no telling order."""
-    places = sorted((place, key) for pool in found for place, key in enumerate(pool.by_key))
+    # Pools are in the order of their keys, so sorting by those would put the same pool first time after time.
+    places = sorted((place, digest(key), key) for pool in found for place, key in enumerate(pool.by_key))
     queries = {key: query for pool in found for key, query in pool.by_key.items()}
-    return [queries[key] for key in dict.fromkeys(key for _, key in places) if key not in done]
+    return [queries[key] for key in dict.fromkeys(key for _, _, key in places) if key not in done]
 
 
 def corrected_by_people(project: Project, run: Run, probes: Collection[str]) -> Iterator[Estimate]:
