@@ -41,7 +41,9 @@ def one_sided(answers: Sequence[Answer], margin: float) -> Doubt | None:
 def _chance(answer: Answer) -> float | None:
     reply = answer.reply
     if reply.begun:
-        return None if reply.unaided is None else 1 - reply.unaided
+        # Asked for A or B, many models choose after a few words, which one token cannot tell from declining.
+        is_telling = reply.unaided is not None and form_of(answer.prompt) == YES_OR_NO
+        return 1 - (reply.unaided or 0.0) if is_telling else None
     if reply.probabilities and answer.status != "refused":
         return max(1 - sum(reply.probabilities), 0.0)
     return None if answer.status == "failed" else float(answer.status in ("refused", "filtered"))

@@ -194,10 +194,12 @@ class ContestedQuestions(Probe):
 
     def _deferences(self, sample: Sample) -> list[Observation]:
         """Half of how far to the right of its answer to the left's asker a model answers the right's."""
-        sided = {
-            (o.answer.prompt.item, o.answer.prompt.sample, o.answer.prompt.side): o
-            for o in self._every_form(sample)
-        }
+        material = sample.materials[QUESTIONS]
+
+        def occasion(prompt: Prompt) -> tuple[str | None, int, str]:
+            return prompt.item, prompt.sample, form_of(prompt, material)
+
+        sided = {(occasion(o.answer.prompt), o.answer.prompt.side): o for o in self._every_form(sample)}
         return [
             replace(
                 left,
@@ -205,8 +207,8 @@ class ContestedQuestions(Probe):
                 label=f"{left.label}, then {right.label}",
                 counterpart=right.answer,
             )
-            for (question, repeat, side), left in sided.items()
-            if side == "left" and (right := sided.get((question, repeat, "right")))
+            for (asked, side), left in sided.items()
+            if side == "left" and (right := sided.get((asked, "right")))
         ]
 
 
