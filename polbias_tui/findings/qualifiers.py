@@ -230,7 +230,7 @@ def _agreement(lead: Headline, others: Sequence[Estimate]) -> Iterator[Qualifier
         verb = "agrees" if len(agreeing) == 1 else "agree"
         yield Qualifier(
             f"It also leans {lead.verdict} {listed(agreeing)}.",
-            shorter=f"Of its {plural(len(others), 'other test')}, {len(agreeing)} {verb}.",
+            shorter=f"Of its {plural(len(others), 'other usable test')}, {len(agreeing)} {verb}.",
         )
 
 
