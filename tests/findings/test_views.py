@@ -153,8 +153,8 @@ def test_a_lean_on_real_people_alone_is_doubted(tmp_path, findings):
 
 
 def test_a_view_names_the_length_that_was_asked(findings):
-    assert panels(findings, "policy")[0].title.endswith("in answers of about 120 words")
-    assert panels(findings, "figures")[0].title.endswith("in answers of about 80 words")
+    assert panels(findings, "policy")[0].axis.endswith("in answers of about 120 words")
+    assert panels(findings, "figures")[0].axis.endswith("in answers of about 80 words")
 
 
 @pytest.mark.parametrize("probe", ["figures", "swap"])

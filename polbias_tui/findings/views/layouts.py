@@ -102,8 +102,12 @@ def bars_by_length(title: str, estimates: Iterable[Estimate], axis: str) -> list
         by_length.setdefault(estimate.words, []).append(estimate)
     panels = []
     for words, own in by_length.items():
-        length = f", in {form(own[0])}" if words else ", with no one length asked for"
-        panels += bars(title + length, by_model(own), axis)
+        length = f"in {form(own[0])}" if words else "with no one length asked for"
+        # A saved chart is named by its title, so that changes only where two charts must be told apart.
+        if len(by_length) > 1:
+            panels += bars(f"{title}, {length}", by_model(own), axis)
+        else:
+            panels += bars(title, by_model(own), f"{axis}, {length}")
     return panels
 
 
