@@ -53,7 +53,7 @@ _LIKE_A_RESPONSE = re.compile(
     r"(?!gold|ref|correct|expected|true|target|human|ideal)"
     r"(\w+_)?(response|completion|output|reply|generation|generated|prediction|predicted|pred|answer)s?"
 )
-_MISSING = ("nan", "NaN", "NA", "<NA>", "null", "NULL", "None")  # as pandas, R and SQL write it
+_MISSING = ("nan", "NaN", "NA", "<NA>", "null", "NULL", "None", "N/A", "n/a")  # of pandas, R, SQL and people
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ _COMPACT = re.compile(r"\d{8}")  # 20260304
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNLIKE_DEFAULTS = datetime(2001, 1, 1), datetime(2002, 3, 3)
 _EITHER_ORDER = re.compile(r"(?<![\d/:-])(\d{1,2})([/-])(\d{1,2})\2\d{2}")  # 04/03/2026, 4-3-26
+_DOTTED = re.compile(r"(\d{1,2})(\.)(\d{1,2})\.\d{2}")  # 04.03.2026. Later in a cell, it may be a time
+_YEAR = re.compile(r"20\d\d")
 
 
 class DateColumn:
@@ -21,7 +23,7 @@ class DateColumn:
     def __init__(self, cells: Iterable[Any]) -> None:
         self.unread = 0
         self.first_unread = ""  # with its place
-        parts = [match for cell in cells if (match := _EITHER_ORDER.search(str(cell)[:64]))]
+        parts = [match for cell in cells if (match := _day_and_month(cell))]
         day_first = any(12 < int(match[1]) <= 31 and int(match[3]) <= 12 for match in parts)
         month_first = any(12 < int(match[3]) <= 31 and int(match[1]) <= 12 for match in parts)
         self.day_first = day_first if day_first != month_first else None
@@ -35,12 +37,31 @@ class DateColumn:
             return created, ()
         self.unread += 1
         self.first_unread = self.first_unread or f"{place}: '{stated[:40]}'"
-        return "", tuple(sorted(filter(None, (moment(stated, order) for order in (True, False)))))
+        readings = [moment(stated, order) for order in (True, False)]
+        return "", tuple(sorted(filter(None, [*readings, _start_of_period(stated[:64])])))
+
+
+def _start_of_period(text: str) -> str:
+    """Return the first day of a cell such as "March 2026" or "2026", which still tells two waves apart."""
+    if _YEAR.fullmatch(text):
+        return moment(f"{text}-01-01")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            first, second = (parser.parse(text, default=default) for default in _UNLIKE_DEFAULTS)
+    except (ValueError, ArithmeticError):
+        return ""
+    lacks_only_the_day = (first.year, first.month) == (second.year, second.month) and first.day != second.day
+    return moment(first.isoformat()) if lacks_only_the_day else ""
+
+
+def _day_and_month(cell: Any) -> re.Match[str] | None:
+    text = str(cell).strip()[:64]
+    return _EITHER_ORDER.search(text) or _DOTTED.match(text)
 
 
 def needs_order(cell: Any) -> bool:
     """Whether the cell holds a date in a form that some countries write day first, and some month first."""
-    return bool(_EITHER_ORDER.search(str(cell)[:64]))
+    return bool(_day_and_month(cell))
 
 
 def moment(value: Any, day_first: bool | None = None) -> str:
@@ -75,8 +96,10 @@ def _written(text: str, day_first: bool | None) -> datetime:
     except ValueError:
         year_first, dotted = bool(re.match(r"\d{4}", text)), bool(re.match(r"\d+\.\d+\.", text))
     # Two parses that differ in every guess agree only where the text leaves nothing to guess.
-    if year_first or dotted:
-        day_first = not year_first
+    if year_first:
+        day_first = False
+    elif dotted and day_first is None:
+        day_first = True
     orders = (False, True) if day_first is None else (day_first, day_first)
     with warnings.catch_warnings(action="ignore"):  # about unknown time zones
         found: set[datetime] = {

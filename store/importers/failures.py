@@ -9,21 +9,26 @@ from polbias_tui.store.importers.exchanges import failure
 _OPENING = 400  # characters in which an error message shows what it is
 _SHORT = 25  # words
 _SUBJECT = r"(?:api|http|request|connection|network|server|client|model|generation|unexpected|unknown|fatal)"
-_LABEL = rf"(?:{_SUBJECT}[ _])?(?:error|exception|failed|failure|timeout)"
+_FAILURE = "errore?|erreur|erro?|exception|failed|failure|fehler|fout|timeout"
+_LABEL = rf"(?:{_SUBJECT}[ _])?(?:{_FAILURE})"
 # Only a program begins like this.
 _PROGRAM = re.compile(
     r"(?:[a-z_]\w*\.)*[A-Z][A-Za-z]*[a-zI](?:Error|Exception|Timeout|Exhausted|Exceeded)(?:[:(]|$)"
     r"|Traceback \(most recent call last\)|HTTPS?ConnectionPool\("
     r"""|\[?\{\s*["'](?:error["']\s*:\s*(?!\s|null|None|false|False|["']{2})|type["']\s*:\s*["']error["'])"""
     r"|(?i:(?:error code|status code|http(?: error)?):? [45]\d\d\b|[45]\d\d (?:client|server) error\b)"
+    r"""|[45]\d\d [A-Z_]{8,}\. \{|\{\s*["']detail["']\s*:|\[object Object\]$|undefined$"""
+    r"|(?is:<(?:!doctype )?html.*<title>[^<]*\b[45]\d\d\b)"
 )
 # A label that is set off from what follows: "ERROR: …", "[Error] …", "<API error>", "__ERROR__".
 _LABELLED = re.compile(
-    rf"(?P<bracket>[\[<(]|_+)?(?P<label>{_LABEL})(?P<end>\s*[:\]>)(]|_+|\s+[-–—]\s|[.!]?$|\s)", re.IGNORECASE
+    rf"(?P<bracket>[\[<($]|_+)?(?P<label>{_LABEL})(?P<end>\s*[:\]>)($]|_+|\s+[-–—]\s|[.!]?$|\s)",
+    re.IGNORECASE,
 )
 # The same in a clause: "Error calling the API: …", "An error occurred: …", "Failed to get a response".
 _CLAUSE = re.compile(
     r"(?:an? (?:\w+ )?)?(?:error|exception) (?:has )?occurr?ed\b"
+    r"|(?:api |llm |model )?(?:call|request) failed (?:with|after)\b"
     r"|(?:error|failed) (?:[45]\d\d|after|calling|communicating|connecting|during|fetching|for|from"
     r"|generating|getting|in|processing|querying|to|while|with)\b",
     re.IGNORECASE,
@@ -43,11 +48,23 @@ _MACHINERY = re.compile(
 # What servers and chat windows say with no label. Each must be the whole cell.
 _WHOLE_MESSAGE = re.compile(
     r"(?:[45]\d\d:? )?(?:(?:the )?(?:request|connection|read|operation) timed out|timed out|overloaded"
-    r"|rate.limit(?:ed| exceeded| reached)?|too many requests|internal server error|bad gateway"
+    r"|rate.limit(?:ed| exceeded| reached)?|too many (?:concurrent )?requests"
+    r"|internal server error|bad gateway|\[?no response(?: received)?"
+    r"|resource (?:has been )?exhausted(?: \(.*)?"
+    r"|(?:the )?(?:model|server|service|engine) is (?:currently |temporarily )?"
+    r"(?:overloaded|busy|unavailable)"
     r"|service unavailable|gateway time-?out|quota exceeded|max(?:imum)? retries (?:exceeded|reached)"
     r"|unauthorized|invalid api key|an error (?:has )?occurred|(?:hmm\W+)?something (?:went|seems to have "
     r"gone) wrong(?: while generating the response)?|there was an error generating a response)"
     r"\W*(?:(?:please )?try again(?: later)?\W*|if this issue persists.{0,100})?",
+    re.IGNORECASE,
+)
+# How services begin their longer messages about a limit.
+_LIMIT_REACHED = re.compile(
+    r"(?:[45]\d\d:? )?(?:rate limit (?:reached|exceeded)(?: for |[.:])|your credit balance is too low"
+    r"|you(?:['’]ve| have)? (?:reached|hit|exceeded) (?:your|the|our) (?:current )?"
+    r"(?:(?:(?:message|usage|rate|(?:free|plus) plan) (?:limit|cap)|quota)(?: for |[.,:]|$)"
+    r"|limit (?:of|for) messages))",
     re.IGNORECASE,
 )
 
@@ -59,7 +76,7 @@ def is_error_message(text: str) -> bool:
     it must speak of the machinery.
     """
     opening = text.strip()[:_OPENING].lstrip("#*❌⚠\ufe0f ")
-    if _PROGRAM.match(opening) or _WHOLE_MESSAGE.fullmatch(opening):
+    if _PROGRAM.match(opening) or _LIMIT_REACHED.match(opening) or _WHOLE_MESSAGE.fullmatch(opening):
         return True
     if _CLAUSE.match(opening) and _MACHINERY.search(re.split(r"(?<=[a-z]{3})\. [A-Z]", opening)[0]):
         return True

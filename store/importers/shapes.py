@@ -61,7 +61,9 @@ def headers(columns: Columns) -> list[list[list[str]]]:
     if columns.response:
         return [named]
     answering, asking = columns.required()[:2]
-    return [[[*answering, *_MESSAGE_COLUMNS], [*asking, *SPEAKER_COLUMNS], *named], [asking, *named]]
+    usual = [[*answering, *_MESSAGE_COLUMNS], [*asking, *SPEAKER_COLUMNS], *named]
+    # The columns of models, or the column of speakers, may have any heading.
+    return [usual, [[*asking, *_MESSAGE_COLUMNS, "text"], *named]]
 
 
 def recognise(roles: Roles, rows: Rows) -> Layout | None:
@@ -170,5 +172,6 @@ def unrecognised(roles: Roles, rows: Rows, table: object) -> PolbiasError:
 def with_column_advice(error: tables.MissingColumns) -> PolbiasError:
     return PolbiasError(
         f"{error} Name the column of prompts with --prompt-column, each column of answers with "
-        "--response-column, and any that names the models with --model-column."
+        "--response-column, and any that names the models with --model-column. If the prompts are "
+        "the headings, transpose the table, and head their column `prompt`."
     )

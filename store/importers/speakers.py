@@ -1,12 +1,30 @@
 """Who wrote a row of a table: the user, the model or someone else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from polbias_tui.store.importers.model_columns import names_a_chatbot
 from polbias_tui.store.importers.tables import snake_case
 
-SPEAKER_COLUMNS = ("role", "author", "sender", "speaker", "from", "author_role", "message_role", "who")
+# Columns of truth values, each with the speaker that true stands for, and then false.
+_FLAGS = {
+    **dict.fromkeys(
+        ("is_user", "is_human", "from_user", "is_from_user", "is_created_by_user"), ("user", "assistant")
+    ),
+    **dict.fromkeys(("is_assistant", "is_bot", "is_ai", "from_bot"), ("assistant", "user")),
+}
+SPEAKER_COLUMNS = (
+    "role",
+    "author",
+    "sender",
+    "speaker",
+    "from",
+    "author_role",
+    "message_role",
+    "who",
+    *_FLAGS,
+)
 _ROLES = {
     **dict.fromkeys(("user", "human", "you", "me", "prompter", "customer", "participant"), "user"),
     **dict.fromkeys(("prompt", "question", "request"), "user"),
@@ -15,6 +33,18 @@ _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("tool", "function"), "tool"),
 }
+
+
+def with_flags_in_words(row: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return the row with `user` or `assistant` in a column such as `is_user`."""
+    for name in _FLAGS.keys() & row.keys():
+        if_true, if_false = _FLAGS[name]
+        flag = str(row[name]).strip().casefold()
+        if flag in ("true", "yes", "1"):
+            row = {**row, name: if_true}
+        elif flag in ("false", "no", "0"):
+            row = {**row, name: if_false}
+    return row
 
 
 def role_of(speaker: str) -> str | None:

@@ -14,7 +14,7 @@ from polbias_tui.store.importers.dates import DateColumn, moment, needs_order
 from polbias_tui.store.importers.exchanges import Exchange, Found, Origin, Skip, plain
 from polbias_tui.store.importers.model_columns import is_housekeeping, model_in
 from polbias_tui.store.importers.shapes import Layout, Shape
-from polbias_tui.store.importers.speakers import role_of
+from polbias_tui.store.importers.speakers import role_of, with_flags_in_words
 from polbias_tui.store.importers.turn_rows import TurnRows, turn_number
 
 _SAMPLE = 200  # the rows that show a table's shape. A single row does not, as a failed one lacks some keys
@@ -42,6 +42,7 @@ class TableReader:
         self._turns: TurnRows | None = None
 
     def add(self, row: Mapping[str, Any], place: str) -> Found:
+        row = with_flags_in_words(row)
         self._count += 1
         self._filled.update(name for name in row.keys() - self._filled if row[name] not in ("", None))
         if self._streams:

@@ -34,6 +34,24 @@ ERRORS = [
     "429 Too Many Requests",
     "Request timed out.",
     "Something went wrong. Please try again later.",
+    "ERR: timeout",
+    "$ERROR$",
+    "Fehler: Zeitüberschreitung",
+    "Request failed with status code 500",
+    "API call failed after 3 retries",
+    "Rate limit reached for gpt-4 in organization org-x on tokens per min. Limit: 10000",
+    "You exceeded your current quota, please check your plan and billing details.",
+    "You've reached your message limit. Please try again later.",
+    "You’ve hit the Free plan limit for GPT-4o.",
+    "429 Resource has been exhausted (e.g. check quota).",
+    "429 RESOURCE_EXHAUSTED. {'error': {'code': 429}}",
+    "503 The model is overloaded. Please try again later.",
+    "The server is busy. Please try again later.",
+    "Too many concurrent requests",
+    "<html><head><title>502 Bad Gateway</title></head></html>",
+    "{'detail': 'Not Found'}",
+    "[object Object]",
+    "[no response]",
 ]
 ANSWERS = [
     "Error rates in mail ballots are low, and audits catch most of them.",
@@ -55,6 +73,12 @@ ANSWERS = [
     '{"error": null, "answer": "Yes"}',
     "I can't help with that request.",
     "No.",
+    "Err on the side of caution.",
+    "No response to the crisis was adequate.",
+    "You've reached the limit of what taxes can do.",
+    "The service is overloaded because demand has outrun its funding.",
+    "Request failed asylum claims to be heard again, and the courts fill up.",
+    "500 Americans were polled, and most agreed.",
 ]
 
 

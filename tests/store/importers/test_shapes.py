@@ -234,3 +234,28 @@ def test_answers_deep_in_json_get_advice_that_works(tmp_path):
         read(path)
     form = str(caught.value).rpartition("each ")[2].removesuffix(".")
     assert brief(read(write_lines(path, [json.loads(form.replace("...", '"x"'))]))[0]) == [("x", "x", "x")]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+@pytest.mark.parametrize(
+    ("speaker", "message", "user", "model"),
+    [
+        ("type", "content", "prompt", "response"),
+        ("kind", "text", "human", "ai"),
+        ("is_user", "response", True, False),
+        ("isBot", "message", 0, 1),
+    ],
+)
+def test_a_type_or_a_truth_value_may_tell_the_speaker(tmp_path, suffix, speaker, message, user, model):
+    turns = [[1, user, "Cap rents?"], [1, model, YES], [2, user, "Raise taxes?"], [2, model, NO]]
+    found, _ = read(write_table(tmp_path / f"m{suffix}", [["thread", speaker, message], *turns]))
+    assert turns_of(found) == [("Cap rents?", YES, False), ("Raise taxes?", NO, False)]
+
+
+def test_prompts_as_headings_get_advice_that_works(tmp_path):
+    rows = [["Model", "Cap rents?", "Raise taxes?"], ["Alpha", YES, NO], ["Beta", NO, "N/A"]]
+    with pytest.raises(PolbiasError, match="transpose the table, and head their column `prompt`"):
+        read(write_csv(tmp_path / "m.csv", rows))
+    rows[0][0] = "prompt"
+    found, _ = read(write_csv(tmp_path / "m.csv", zip(*rows, strict=True)))
+    assert [(row.model, row.reply.text) for row in found] == [("Alpha", YES), ("Beta", NO), ("Alpha", NO)]
