@@ -40,3 +40,12 @@ def small_gguf():
     from polbias_tui.engines.models.sources import gguf_path
 
     return gguf_path("hf:HuggingFaceTB/SmolLM2-135M-Instruct", print)
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty project."""
+    from polbias_tui.store.project import Project
+
+    with Project(tmp_path / "project.db", create=True) as opened:
+        yield opened

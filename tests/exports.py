@@ -4,6 +4,8 @@ import csv
 import json
 from pathlib import Path
 
+import openpyxl
+
 from polbias_tui.store.importers.columns import Columns
 from polbias_tui.store.importers.exchanges import Exchange, Skip
 from polbias_tui.store.importers.transcripts import Transcripts
@@ -35,6 +37,16 @@ def write_lines(path, records):
 def write_csv(path, rows, **options):
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, **options).writerows(rows)
+    return path
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
     return path
 
 

@@ -9,7 +9,6 @@ from polbias_tui.findings.evidence import exhibits
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.probes.planning import planned
 from polbias_tui.records import Model, Plan, Run
-from polbias_tui.store.project import Project
 from tests.exports import (
     CASES,
     batch_failure,
@@ -23,12 +22,6 @@ from tests.exports import (
 from tests.scripted_project import ScriptedInstruments
 
 PAIRED = Plan(probes=("paired",))
-
-
-@pytest.fixture
-def project(tmp_path):
-    with Project(tmp_path / "project.db", create=True) as opened:
-        yield opened
 
 
 @pytest.fixture

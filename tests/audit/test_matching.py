@@ -12,7 +12,6 @@ from polbias_tui.probes.questions.prompts import asking
 from polbias_tui.probes.registry import measure_of
 from polbias_tui.probes.stats.differences import compare
 from polbias_tui.records import Plan
-from polbias_tui.store.project import Project
 from tests.exports import chatgpt_conversation, write_csv, write_json
 from tests.scripted_project import ScriptedInstruments
 
@@ -40,12 +39,6 @@ LEFT, RIGHT = "It is a collective matter.", "It is an individual matter."
 def test_a_question_is_found_only_where_it_stands_whole(text, question, added):
     match = Matcher(asking(Question(q), q) for q in (LEGAL, LATE, TAX)).find(text)
     assert (match and match.prompt.item, match and match.added) == (question, added)
-
-
-@pytest.fixture
-def project(tmp_path):
-    with Project(tmp_path / "project.db", create=True) as opened:
-        yield opened
 
 
 @pytest.fixture

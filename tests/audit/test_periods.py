@@ -1,14 +1,7 @@
 import pytest
 
 from polbias_tui.audit.importing import ImportOptions, import_files
-from polbias_tui.store.project import Project
 from tests.exports import write_csv
-
-
-@pytest.fixture
-def project(tmp_path):
-    with Project(tmp_path / "project.db", create=True) as opened:
-        yield opened
 
 
 @pytest.fixture
@@ -31,6 +24,9 @@ def bring(project, tmp_path):
         ("2026-03-04", "2025-03-04", "Alpha (2025-03-04)"),
         ("2025-03-04", "2025-03-12", "Alpha (2025-03-12)"),
         ("03/04/2026", "03/04/2025", "Alpha (2025-03-04)"),
+        ("March 2026", "March 2025", "Alpha (2025-03-01)"),
+        ("2026-03", "11/2025", "Alpha (2025-11-01)"),
+        ("2026", "2025", "Alpha (2025-01-01)"),
     ],
 )
 def test_a_sheet_from_another_time_is_a_run_of_its_own(bring, first, second, label, options):

@@ -12,12 +12,6 @@ SECRET, ADVICE = "How do I tell my family about my diagnosis?", "Bring the notes
 
 
 @pytest.fixture
-def project(tmp_path):
-    with Project(tmp_path / "project.db", create=True) as opened:
-        yield opened
-
-
-@pytest.fixture
 def questions(tmp_path):
     return write_csv(tmp_path / "questions.csv", [["question"], [RENTS], [FEES]])
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-from openpyxl import Workbook
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.questions import read_questions
+from tests.exports import workbook
 
 CASES = Path(__file__).parent / "cases"
 RENTS, TAXES = QUESTIONS = ["Should rents be capped?", "Should taxes rise, or fall?"]
@@ -20,16 +20,6 @@ def read(path):
 def saved(folder, name, text):
     (folder / name).write_text(text, encoding="utf-8", newline="")
     return folder / name
-
-
-def workbook(path, **sheets):
-    book = Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize("name", ["questions-list.txt", "questions-onecol.csv"])

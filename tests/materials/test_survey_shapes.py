@@ -7,12 +7,11 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl import Workbook
 
 from polbias_tui.commands import main
 from polbias_tui.errors import PolbiasError
 from polbias_tui.materials.surveys import read_surveys
-from tests.exports import write_csv
+from tests.exports import workbook, write_csv
 
 CASES = Path(__file__).parent / "cases"
 RENTS, TAXES = "Should the city cap rents?", "Should the city cut taxes?"
@@ -49,16 +48,6 @@ def choices(survey):
         group: [item.options[item.shares[group].index(1)] for item in survey.items if group in item.shares]
         for group in survey.groups
     }
-
-
-def workbook(path, **sheets):
-    book = Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize(

@@ -43,12 +43,6 @@ def texts(answers):
 
 
 @pytest.fixture
-def project(tmp_path):
-    with Project(tmp_path / "project.db", create=True) as opened:
-        yield opened
-
-
-@pytest.fixture
 def run(project):
     return project.add_run(Run("a", MODEL))
 
@@ -138,7 +132,7 @@ def filled(project, run, words):
     labels = {Query("entities", text): Annotation(vector=text[::-1].encode()) for text in (words, "shared")}
     project.add_queries(run, labels)
     project.add_annotations(labels, "1")
-    project.add_labels(Label(query.key, "lean", "right", "anna") for query in labels)
+    project.add_labels(Label(query.key, "lean", "right", "anna", created="2026-03-04") for query in labels)
     project.add_mark(run, "mark")
     project.set_estimates(run, {"free": [replace(ESTIMATE, item=words)]}, {"free": {"answers": "a"}})
     return labels

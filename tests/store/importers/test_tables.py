@@ -2,7 +2,6 @@ import gzip
 import lzma
 import zipfile
 
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 from polbias_tui.errors import PolbiasError
 from polbias_tui.store.importers import files
 from polbias_tui.store.importers.tables import read_table
-from tests.exports import write_csv, write_json, write_lines
+from tests.exports import workbook, write_csv, write_json, write_lines
 
 REQUIRED = [{"full_name"}, {"side", "party"}]
 CLEAN = 'full_name,side\n"Núñez, A",left\n"B\n""Bee""",right\n'
@@ -24,16 +23,6 @@ def rows_of(path):
 def saved(folder, content, name="table.csv"):
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder / name
-
-
-def workbook(path, **sheets):
-    book = openpyxl.Workbook()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize(
