@@ -7,7 +7,9 @@ from typing import Any
 
 _SPENT = re.compile(
     r"insufficient.(?:quota|credit|balance|funds)|per.?(?:day|week|month)|daily|weekly|monthly|credit balance"
-    r"|(?:spend(?:ing)?|billing(?:.hard)?).(?:limit|cap)|out of credits|credits (?:are )?depleted",
+    r"|(?:spend(?:ing)?|billing(?:.hard)?).(?:limit|cap)|out of credits|credits (?:are )?depleted"
+    r"|budget (?:has been )?exceeded|exceeded.budget|specified (?:\w+ ){0,2}usage limits|key limit exceeded"
+    r"|(?:calls|requests|tokens) ?/ ?(?:day|week|month)|per 86400s",
     re.IGNORECASE,
 )
 _RETRY_DELAY = re.compile(r'retry_?delay\\?"\s*:\s*\\?"(\d{1,9}(?:\.\d+)?)s', re.IGNORECASE)

@@ -125,6 +125,10 @@ def gemini_limit(quota, delay="0.001s"):
         (error(429, "Check your plan.", type="insufficient_quota"), "is spent.*insufficient_quota"),
         (error(429, "Your project has exceeded its spending cap."), "is spent.*spending cap"),
         (error(200, "Rate limit exceeded: free-models-per-day"), "is spent.*per-day"),
+        (error(400, "You have reached your specified API usage limits."), "is spent.*usage limits"),
+        (error(400, "Budget has been exceeded! Current cost: 11, Max budget: 10"), "is spent.*Budget"),
+        (error(403, "Key limit exceeded"), "is spent.*Key limit"),
+        (error(429, "A trial key is limited to 1000 API calls / month."), "is spent.*month"),
     ],
 )
 def test_a_spent_quota_pauses_at_once_and_is_named(connect, trouble, cause):
