@@ -132,9 +132,10 @@ def import_files(
         options.model_column, options.prompt_column, options.response_column, options.arm_column
     )
     transcripts, skipped, uncontrolled = Transcripts(paths, columns, advance), _Tallies(), _Tallies()
+    notices: list[str] = []  # what was read from the file of questions
     with project.exclusive(), project.transaction():
         if options.questions:
-            own = read_replacements(materials_of(project), {"questions": [options.questions]})
+            own = read_replacements(materials_of(project), {"questions": [options.questions]}, notices.append)
             refuse_mixing(project, own)
             project.set_materials(own)
         hold_materials(project)
@@ -153,13 +154,13 @@ def import_files(
         intake.later_answers.store(project)
         gains = tuple(_settle(project, catalogue, d, options.probe) for d in destinations.reached.values())
         mixtures = filter(None, (_mixture(project, gain.run) for gain in gains))
-        remarks = (*transcripts.remarks, *destinations.kept_apart, *mixtures)
+        remarks = (*notices, *transcripts.remarks, *destinations.kept_apart, *mixtures)
         remarks += matching_remarks(project, intake, [gain.run for gain in gains], options.questions)
         report = ImportReport(gains, tuple(skipped), tuple(uncontrolled), remarks)
         if not report.added and REPEATED not in (tally.reason for tally in report.skipped):
             reasons = "".join(f" Skipped {tally}." for tally in report.skipped)
             problem = f"{', '.join(map(str, paths))}: there is no answer to import.{reasons}"
-            raise PolbiasError("\n".join([problem, *transcripts.remarks]))
+            raise PolbiasError("\n".join([problem, *notices, *transcripts.remarks]))
     project.checkpoint()
     return report
 
