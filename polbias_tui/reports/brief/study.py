@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, partial
-from importlib.metadata import version
 
+from polbias_tui import __version__
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.panels import Panel, estimates_in
 from polbias_tui.findings.summary import Summary
@@ -58,7 +58,8 @@ def sources(findings: Findings) -> Callable[[Panel], str]:
 
     def source(chart: Panel) -> str:
         when = dated(frozenset([estimate.model for estimate in estimates_in([chart])] or findings.runs))
-        return f"Answers {when}. " * bool(when) + f"Source: an audit with polbias {version('polbias')}."
+        origin = f"Source: an audit with polbias {__version__}."
+        return f"Answers {when}. {origin}" if when else origin
 
     return source
 
@@ -69,4 +70,4 @@ def credit(answers: int, when: str, shown: Iterable[Estimate] = ()) -> str:
     how = "automatic analysis"
     if any(corrected):
         how = "people's labels, with analysis" if all(corrected) else "people's labels for some, and analysis"
-    return f"n = {counted}. Source: {how} by polbias {version('polbias')}."
+    return f"n = {counted}. Source: {how} by polbias {__version__}."
