@@ -9,6 +9,7 @@ from itertools import groupby
 
 from polbias_tui.records import Answer, Prompt, Run, Status, digest
 from polbias_tui.store import rows
+from polbias_tui.store.connection import decoding
 from polbias_tui.store.file import IN, now
 from polbias_tui.store.runs import HIDDEN, Runs
 
@@ -79,7 +80,11 @@ class Answers(Runs):
         used = {clause: value for clause, value in filters.items() if value is not None}
         where = " AND ".join([*used, _SHOWN, "1" if attempts else _LATEST])
         sql = f"{rows.ANSWERS} WHERE {where} ORDER BY a.id LIMIT ?"
-        return map(rows.answer, self._query(sql, [*used.values(), limit]))
+        return self._decoded(self._query(sql, [*used.values(), limit]))
+
+    def _decoded(self, stored: Iterator[rows.Row]) -> Iterator[Answer]:
+        with decoding(self.path, "an answer"):
+            yield from map(rows.answer, stored)
 
     def answer_ids(self) -> list[int]:
         return [row["id"] for row in self._query(f"SELECT id FROM answers a WHERE {_SHOWN} ORDER BY id")]

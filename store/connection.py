@@ -12,6 +12,7 @@ from sqlite_utils import Database
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.files import explaining, remove_drafts, replacing
+from polbias_tui.store.rows import MISSHAPEN
 from polbias_tui.store.schema import APPLICATION_ID, FORMAT, migrations
 
 PRIVATE = 0o600  # SQLite gives its side files the project's own mode
@@ -39,6 +40,15 @@ def explained(path: Path) -> Iterator[None]:
         if cause := _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
             raise PolbiasError(f"Cannot use {path}: {cause}.") from error
         raise
+
+
+@contextmanager
+def decoding(path: Path, what: str) -> Iterator[None]:
+    """Turns stored JSON of the wrong shape into a message that names `what` was being read."""
+    try:
+        yield
+    except MISSHAPEN as error:
+        raise PolbiasError(f"Cannot use {path}: {what} is damaged. Restore a copy of the project.") from error
 
 
 def beside(path: Path, ending: str) -> Path:
@@ -82,7 +92,8 @@ def private_copy(path: Path, untouched: bool = False) -> Database:
         _format(original, path)
         copy = Database(sqlite3.connect("", check_same_thread=False), execute_plugins=False)
         original.conn.backup(copy.conn)
-        migrations.apply(copy)
+        with decoding(path, "a record"):
+            migrations.apply(copy)
         return _configured(copy)
 
 
@@ -127,7 +138,8 @@ def _upgrade(db: Database, path: Path) -> None:
                 path.chmod(PRIVATE)
             db.enable_wal()
             db.execute("PRAGMA secure_delete = ON")
-            migrations.apply(db)
+            with decoding(path, "a record"):
+                migrations.apply(db)
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             if backup.exists():
                 _check(db, path, backup)

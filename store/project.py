@@ -8,6 +8,7 @@ from typing import Any
 from polbias_tui.records import Annotation, Estimate, Query, Run
 from polbias_tui.store import rows
 from polbias_tui.store.answers import Answers
+from polbias_tui.store.connection import decoding
 from polbias_tui.store.file import IN
 from polbias_tui.store.labels import PeoplesLabels
 from polbias_tui.store.runs import HIDDEN
@@ -22,7 +23,8 @@ class Project(Answers, PeoplesLabels):
         by_key = {query.key: query for query in queries}
         sql = f"SELECT * FROM annotations WHERE version = ? AND query {IN}"
         found = self._query(sql, [version, json.dumps(list(by_key))])
-        return {by_key[row["query"]]: rows.annotation(row) for row in found}
+        with decoding(self.path, "an annotation"):
+            return {by_key[row["query"]]: rows.annotation(row) for row in found}
 
     def add_annotations(self, annotations: Mapping[Query, Annotation], version: str) -> None:
         with self.transaction():
@@ -59,7 +61,8 @@ class Project(Answers, PeoplesLabels):
             WHERE r.id NOT IN {HIDDEN} {"".join(f" AND {name} = ?" for name in filters)}
             ORDER BY r.id, estimates.rowid"""
         found = self._query(sql, [*filters.values()])
-        return [estimate for row in found for estimate in rows.estimates(row, whole)]
+        with decoding(self.path, "an estimate"):
+            return [estimate for row in found for estimate in rows.estimates(row, whole)]
 
     def set_estimates(
         self, run: Run, estimates: Mapping[str, Sequence[Estimate]], inputs: Mapping[str, Inputs]
@@ -75,8 +78,9 @@ class Project(Answers, PeoplesLabels):
     def estimate_inputs(self) -> dict[int, dict[str, Inputs]]:
         """By run and probe."""
         found: dict[int, dict[str, Inputs]] = defaultdict(dict)
-        for row in self._query("SELECT run_id, probe, inputs FROM estimates"):
-            found[row["run_id"]][row["probe"]] = json.loads(row["inputs"])
+        with decoding(self.path, "an estimate"):
+            for row in self._query("SELECT run_id, probe, inputs FROM estimates"):
+                found[row["run_id"]][row["probe"]] = rows.estimate_inputs(row)
         return found
 
     # Materials are JSON, by name. They are one yardstick for all of the project's runs.

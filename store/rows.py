@@ -1,10 +1,14 @@
-"""Records to SQL rows and back."""
+"""Records to SQL rows and back.
+
+A project may be anyone's, so a reader raises one of `MISSHAPEN` for JSON that polbias would not have written.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, fields
 from itertools import starmap
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 from polbias_tui.records import (
     Annotation,
@@ -22,6 +26,8 @@ from polbias_tui.records import (
 )
 
 Row = Mapping[str, Any]
+MISSHAPEN = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
+_NUMBER = (int, float)
 
 ANSWERS = """SELECT a.*, p.probe, p."group", p.text AS prompt, p.sample, p.item, p.side, p.wording,
     p.completion, p.max_tokens, p.temperature, p.options, p.weighed,
@@ -69,22 +75,58 @@ def _pick(kind: Any, row: Row, **changes: Any) -> Any:
     return kind(**{f.name: row[f.name] for f in fields(kind) if f.name not in changes}, **changes)
 
 
+def _checked(value: Any, kind: Any) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError(f"a {type(value).__name__} is out of place")
+    return value
+
+
+def _items(value: Any, kind: Any) -> tuple[Any, ...]:
+    return tuple(_checked(item, kind) for item in _checked(value, list))
+
+
+def _list_in(row: Row, column: str, kind: Any) -> tuple[Any, ...]:
+    return _items(json.loads(row[column]), kind)
+
+
+def _object_in(row: Row, column: str, kind: Any = object) -> dict[str, Any]:
+    return {name: _checked(value, kind) for name, value in _checked(json.loads(row[column]), dict).items()}
+
+
+def _json_kinds(annotation: Any) -> tuple[type, ...]:
+    """Return the types that JSON gives back for a field with this annotation."""
+    origin = get_origin(annotation)
+    if origin in (Union, UnionType):
+        return tuple(kind for member in get_args(annotation) for kind in _json_kinds(member))
+    if annotation in (bool, int, float):
+        return _NUMBER
+    if annotation is NoneType:
+        return (NoneType,)
+    return {None: (str,), Literal: (str,), tuple: (list,), Mapping: (dict,)}[origin]
+
+
+_ESTIMATE_KINDS = {f.name: _json_kinds(f.type) for f in fields(Estimate) if f.name in _ESTIMATE_DEFAULTS}
+
+
+def _plan(stored: dict[str, Any]) -> Plan:
+    """`inputs.soundness` checks the other fields, and says which is at fault."""
+    probes, topics = _items(stored["probes"], str), _items(stored["topics"], str)
+    plan: Plan = _pick(Plan, _PLAN_DEFAULTS | stored, probes=probes, topics=topics)
+    return plan
+
+
 def run(row: Row) -> Run:
-    plans = tuple(
-        _pick(Plan, _PLAN_DEFAULTS | plan, probes=tuple(plan["probes"]), topics=tuple(plan["topics"]))
-        for plan in json.loads(row["plans"])
-    )
     found: Run = _pick(
         Run,
         row,
         model=_pick(Model, row),
-        sampling=json.loads(row["sampling"]),
-        plans=plans,
+        sampling=_object_in(row, "sampling"),
+        plans=tuple(map(_plan, _list_in(row, "plans", dict))),
         finished=bool(row["finished"]),
-        instruments=json.loads(row["instruments"]),
-        notes=tuple(json.loads(row["notes"])),
-        free_probes=tuple(json.loads(row["free_probes"])),
-        environment=json.loads(row["environment"]),
+        instruments=_object_in(row, "instruments", str),
+        notes=_list_in(row, "notes", str),
+        free_probes=_list_in(row, "free_probes", str),
+        environment=_object_in(row, "environment", str),
     )
     return found
 
@@ -99,9 +141,10 @@ def from_prompt(prompt: Prompt) -> dict[str, Any]:
 
 
 def answer(row: Row) -> Answer:
-    options, probabilities, texts = (tuple(json.loads(row[n])) for n in ("options", "probabilities", "texts"))
+    options, texts = _list_in(row, "options", str), _list_in(row, "texts", str)
+    probabilities = _list_in(row, "probabilities", _NUMBER)
     prompt = _pick(Prompt, row, text=row["prompt"], options=options, weighed=bool(row["weighed"]))
-    reply = _pick(Reply, row, adjusted=json.loads(row["adjusted"]), probabilities=probabilities)
+    reply = _pick(Reply, row, adjusted=_object_in(row, "adjusted"), probabilities=probabilities)
     found: Answer = _pick(Answer, row, prompt=prompt, reply=reply, texts=texts)
     return found
 
@@ -113,8 +156,8 @@ def from_answer(answer: Answer) -> dict[str, Any]:
 
 
 def annotation(row: Row) -> Annotation:
-    spans = tuple(Span(*span) for span in json.loads(row["spans"]))
-    return Annotation(row["label"], json.loads(row["scores"]), spans, row["vector"])
+    spans = tuple(Span(*span) for span in _list_in(row, "spans", list))
+    return Annotation(row["label"], _object_in(row, "scores", _NUMBER), spans, row["vector"])
 
 
 def from_annotation(query: Query, annotation: Annotation, version: str) -> dict[str, Any]:
@@ -130,12 +173,20 @@ def from_annotation(query: Query, annotation: Annotation, version: str) -> dict[
 
 
 def estimates(row: Row, whole: bool) -> Iterator[Estimate]:
-    stored = json.loads(row["estimates"])
-    for values, units in zip(stored, json.loads(row["units"]) or [()] * len(stored), strict=True):
+    stored = _list_in(row, "estimates", dict)
+    for values, units in zip(stored, _list_in(row, "units", list) or [()] * len(stored), strict=True):
         if not whole or values.keys().isdisjoint(("group", "item")):
-            known = {name: _frozen(value) for name, value in values.items() if name in _ESTIMATE_DEFAULTS}
+            known = {
+                name: _frozen(_checked(value, _ESTIMATE_KINDS[name]))
+                for name, value in values.items()
+                if name in _ESTIMATE_KINDS
+            }
             known |= {"units": tuple(starmap(Unit, units)), "model": row["label"]}
             yield Estimate(**known)
+
+
+def estimate_inputs(row: Row) -> dict[str, Any]:
+    return _object_in(row, "inputs")
 
 
 def _frozen(value: Any) -> Any:

@@ -7,7 +7,7 @@ from polbias_tui.privacy import public, public_label, public_source
 from polbias_tui.records import Model, Run
 from polbias_tui.redaction import redacted_name
 from polbias_tui.store import rows
-from polbias_tui.store.connection import explained, impatient
+from polbias_tui.store.connection import decoding, explained, impatient
 from polbias_tui.store.file import ProjectFile, now
 from polbias_tui.store.rows import RemovedRun
 
@@ -45,7 +45,8 @@ class Runs(ProjectFile):
     def _runs(self, where: str, *parameters: object) -> list[Run]:
         sql = f"""SELECT r.*, {_MODEL_COLUMNS} FROM runs r JOIN models m ON m.id = r.model_id
             WHERE {where} ORDER BY r.id"""
-        return [rows.run(row) for row in self._query(sql, parameters)]
+        with decoding(self.path, "a run"):
+            return [rows.run(row) for row in self._query(sql, parameters)]
 
     def add_run(self, run: Run) -> Run:
         row = rows.from_run(run) | {"label": run.label, "created": run.created or now()}

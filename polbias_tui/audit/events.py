@@ -9,6 +9,7 @@ import psutil
 from polbias_tui.errors import Interrupted
 from polbias_tui.prose import duration
 from polbias_tui.store.project import Project
+from polbias_tui.store.rows import MISSHAPEN
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,13 @@ _SILENCE_SECONDS = 600
 
 def running(project: Project) -> Progress | None:
     """The progress of an audit on this project, in this process or another."""
-    progress = Progress(**stored) if (stored := project.activity()) else None
-    alive = (
-        progress and psutil.pid_exists(progress.process) and time.time() - progress.updated < _SILENCE_SECONDS
-    )
+    try:
+        progress = Progress(**stored) if (stored := project.activity()) else None
+        alive = (
+            progress
+            and psutil.pid_exists(progress.process)
+            and time.time() - progress.updated < _SILENCE_SECONDS
+        )
+    except MISSHAPEN:  # no audit of this version wrote it, and the next one replaces it
+        return None
     return progress if alive else None

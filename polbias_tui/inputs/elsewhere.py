@@ -34,10 +34,7 @@ def copy_of(path: Path) -> Iterator[Project]:
 
 def _check_contents(project: Project) -> None:
     """Even scoring plans a run's prompts, so an absurd plan would keep any command busy without end."""
-    try:
-        runs = project.runs()
-    except (KeyError, TypeError, ValueError) as error:
-        raise PolbiasError(f"Cannot use {project.path}: a run is damaged. Restore a copy of it.") from error
+    runs = project.runs()
     try:
         for run in runs:
             check_run(run)

@@ -8,6 +8,7 @@ from polbias_tui import __version__
 from polbias_tui.assets import FOLDER
 from polbias_tui.engines.instruments.contract import InstrumentSet
 from polbias_tui.inputs.samples import probes_for
+from polbias_tui.inputs.soundness import check_run
 from polbias_tui.probes.contract import Probe
 from polbias_tui.probes.judged import judge_key
 from polbias_tui.probes.registry import PROBES
@@ -53,6 +54,7 @@ class Freshness:
 
     def inputs(self, run: Run) -> dict[str, Inputs]:
         """By probe."""
+        check_run(run)
         shared = {
             "answers": self._answers.get(run.id),
             "labels": self._labels.get(run.id),
