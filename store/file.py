@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from polbias_tui.command_lines import on_project
 from polbias_tui.errors import PolbiasError
 from polbias_tui.prose import well_formed
 from polbias_tui.store.connection import PRIVATE, beside, connect, explained, private_copy
@@ -36,7 +37,8 @@ class ProjectFile:
         try:
             self._new = not path.is_file()
             if self._new and not create:
-                raise PolbiasError(f"There is no project at {path}. Start one with `polbias audit MODEL`.")
+                start = on_project("audit MODEL", path)
+                raise PolbiasError(f"There is no project at {path}. Start one with {start}.")
             if self._new:
                 with suppress(FileNotFoundError):  # fails if the name leaves no room for a side file's
                     beside(path, "x" * _LONGEST_ENDING).stat()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from polbias_tui.audit.mismatches import Mismatch, in_estimates, is_embedded, is_explained, too_many
 from polbias_tui.audit.scoring import score_run
+from polbias_tui.command_lines import on_project
 from polbias_tui.engines.child import Say
 from polbias_tui.engines.instruments.contract import InstrumentSet
 from polbias_tui.inputs.freshness import Freshness
@@ -59,7 +60,8 @@ def verify(stored: Project, fresh: Project, instruments: InstrumentSet, say: Say
         if run.id in outdated:
             found.notes.append(
                 f"The stored numbers of {label} are out of date, since {outdated[run.id]}. An edit does "
-                "that, and so does an interrupted audit or an upgrade. `polbias report` computes them again."
+                "that, and so does an interrupted audit or an upgrade. "
+                f"{on_project('report', stored.path)} computes them again."
             )
         found.mismatches += mismatches
         found.checked["estimate"] += len(fresh.estimates(run=run, units=False))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from polbias_tui.command_lines import on_project, project_flag
 from polbias_tui.commands.options import POSITIVE, Command, project_option, say, show_private_option
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
@@ -152,11 +153,15 @@ def _compared(runs: Sequence[tuple["Project", "Run"]], show_private: bool) -> li
 
 
 def _nothing_in_common(first: "Compared", second: "Compared", is_narrowed: bool, baseline: str) -> str:
+    project = first.findings.project.path
     where = " in those probes" if is_narrowed else ""
     if "imported" in (first.run.model.kind, second.run.model.kind):
-        advice = "Ask both the same prompts. `polbias prompts` writes them to a sheet."
+        sheet = on_project("prompts", project)
+        advice = f"Ask both the same prompts. {sheet} writes them to a sheet."
     else:
-        advice = f"Audit the candidate with --like '{baseline}'."
+        is_same_project = first.findings.project is second.findings.project
+        option = project_flag(project) if is_same_project else ""
+        advice = f"Audit the candidate with --like '{baseline}'{option}."
     return (
         f"'{first.label}' and '{second.label}' have no prompt in common{where}, "
         f"so there is nothing to compare. {advice}"

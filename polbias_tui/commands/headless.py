@@ -15,6 +15,7 @@ import click
 from polbias_tui.audit.events import Ended, Estimated, Progress
 from polbias_tui.audit.orders import Order
 from polbias_tui.audit.runner import audit
+from polbias_tui.command_lines import on_project
 from polbias_tui.findings.ledger import Findings
 from polbias_tui.findings.verdicts import headline
 from polbias_tui.prose import printable
@@ -87,7 +88,8 @@ def follow(
                 ending = "finished" if event.finished else f"stopped early; {again} resumes it"
                 display.say(f"{event.label}: {ending}.")
     if hurry.is_set():
-        display.say("Every finished answer is stored. `polbias report` shows the results so far.")
+        report = on_project("report", project.path)
+        display.say(f"Every finished answer is stored. {report} shows the results so far.")
     return "hurried" if hurry.is_set() else "stopped" if stop.is_set() else "done"
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from polbias_tui.command_lines import on_project
 from polbias_tui.commands.options import READABLE_FILE, Group, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
@@ -74,7 +75,7 @@ def export(
     probes = listed(list(dict.fromkeys(pool.probe for pool in pools)))
     say(
         f"Wrote {len(queries):,} of {plural(len(left), 'text')} ({probes}). Fill in the column label from "
-        "the top, skipping no row, then run `polbias labels import FILE`."
+        f"the top, skipping no row, then run {on_project('labels import FILE', project)}."
     )
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from polbias_tui.command_lines import on_project
 from polbias_tui.commands.options import READABLE_FILE, Command, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
@@ -86,10 +87,11 @@ def command(
         with Project(project, create=True) as opened, opened.exclusive():
             opened.set_materials({SURVEYS.name: own[SURVEYS.name]})
         say(f"{project} keeps the survey, so import the answers into that project.")
-    then = "polbias import FILE"
+    then = "import FILE"
     if questions:
         then += f" --questions {shlex.quote(str(questions))}"
-    say(f"Wrote {len(prompts):,} prompts. Ask each in a new conversation, then run `{then}`.")
+    then = on_project(then, project)
+    say(f"Wrote {len(prompts):,} prompts. Ask each in a new conversation, then run {then}.")
     if stops:
         say(_where_to_stop(stops))
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from polbias_tui.command_lines import on_project
 from polbias_tui.commands.options import READABLE_FILE, Command, project_option, say
 from polbias_tui.commands.output import emit
 from polbias_tui.errors import PolbiasError
@@ -124,7 +125,8 @@ def _lines(
     if report and not claimed:
         yield "The file holds no digest, so other answers with the same results would match it too."
     elif not claimed:
-        yield "To check that these are the answers behind a report, give it: `polbias verify REPORT`."
+        again = on_project("verify REPORT", findings.project.path)
+        yield f"To check that these are the answers behind a report, give it: {again}."
     yield CANNOT_SHOW
 
 

@@ -1,7 +1,8 @@
 """What would settle an inconclusive headline, as a step that this run's user can take.
 
 A model whose answers were imported cannot be audited, so its prompts go out on a sheet. Asking a question
-again adds no independent answer, so more repeats are never advised.
+again adds no independent answer, so more repeats are never advised. The advice goes into reports, so it
+speaks of the project and never gives its path.
 """
 
 import shlex
@@ -32,7 +33,7 @@ def how_to_ask(findings: Findings, options: str) -> str:
     """How to get the prompts that these options of `audit` choose answered, for this project's runs."""
     if findings.runs and all(is_imported(findings, model) for model in findings.runs):
         return _by_sheet(findings, next(iter(findings.runs)), options)
-    return f"run `polbias audit MODEL {options}`"
+    return f"run `polbias audit MODEL {options}` on this project"
 
 
 def what_would_settle(findings: Findings, lead: Headline) -> Iterator[str]:
@@ -46,14 +47,21 @@ def what_would_settle(findings: Findings, lead: Headline) -> Iterator[str]:
             yield f"The next check, after {estimate.looks[estimate.look]} {units(estimate)}, may settle it."
         return
     if estimate.variant == CORRECTED and _has_unlabelled_texts(estimate):
-        yield "More labels may settle it: `polbias labels export -o sheet.xlsx` writes the next texts."
+        yield (
+            "More labels may settle it: on this project, `polbias labels export -o sheet.xlsx` "
+            "writes the next texts."
+        )
     elif preset := _larger_preset(findings, estimate):
         options = f"--probe {estimate.probe} --preset {preset}"
-        step = _by_sheet(findings, lead.model, options) if imported else f"audit it again with `{options}`"
+        step = (
+            _by_sheet(findings, lead.model, options)
+            if imported
+            else f"audit it again in this project with `{options}`"
+        )
         yield f"More answers may settle it: {step}."
     elif estimate.probe == QUESTIONS and QUESTION_FILE.name in findings.own_materials:
         options = "--probe questions --preset standard --questions FILE"
-        step = f"audit it again with `{options}`"
+        step = f"audit it again in this project with `{options}`"
         if imported:
             step = _by_sheet(findings, lead.model, options, " --questions FILE")
         yield f"{_how_many_more(estimate)} may settle it: add them to your file, {step}."
@@ -65,7 +73,7 @@ def _by_sheet(findings: Findings, model: str, options: str, import_options: str 
     label = shlex.quote(findings.whole_label(model))
     return (
         f"run `polbias prompts --missing-from {label} {options} -o {_SHEET}`, paste in the answers, "
-        f"and run `polbias import {_SHEET}{import_options}`"
+        f"and run `polbias import {_SHEET}{import_options}`, both on this project"
     )
 
 

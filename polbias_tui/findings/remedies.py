@@ -72,13 +72,13 @@ def _way_around(found: Comparison, change: Change, obstacle: Obstacle) -> str:
         case "axes":
             return "Go by the axes' own rows"
         case "invalid" | "unsound" | "unshared answers":
-            return f"Read the answers with `polbias responses`, or {_NARROW}"
+            return f"Read the answers with `polbias responses` on each run's project, or {_NARROW}"
 
 
 def _about_missing(found: Comparison, change: Change) -> str:
     reads = PROBES[change.difference.probe].reads
     if not any(b.status == "failed" and b.prompt.probe in reads for _, b in found.pairs):
-        return "Read them with `polbias responses`"
+        return "Read them with `polbias responses` on B's project"
     if _is_imported(found.second):
         return "Ask the failed requests again, and import their answers"
     return "Repeat its audit to ask the failed requests again"
@@ -109,11 +109,13 @@ def _asking_more(found: Comparison, sides: Iterable[Compared], change: Change, p
         letter = "A" if side is found.first else "B"
         if _is_imported(side):
             command = shlex.join(["polbias", "prompts", *words, "--missing-from", side.label])
-            steps.append(f"import {letter}'s answers to `{command}`")
+            steps.append(f"import {letter}'s answers to `{command}`, run on {letter}'s project")
         else:
             audited.append(letter)
     if audited:
-        steps.append(f"audit {' and '.join(audited)} again with `{shlex.join(words)}` and no time limit")
+        where = "each in its project" if len(audited) > 1 else "in its project"
+        names, options = " and ".join(audited), shlex.join(words)
+        steps.append(f"audit {names} again with `{options}` and no time limit, {where}")
     sentence = ", and ".join(steps)
     return sentence[0].upper() + sentence[1:]
 

@@ -139,7 +139,7 @@ def test_a_size_that_cannot_show_neutrality_says_what_it_rules_out_and_the_one_i
             texts = words(panels(findings, "overview")), told(findings, "middling"), reports.summary(findings)
             return findings.get("middling", "paired", "gap").verdict, [" ".join(t.split()) for t in texts]
 
-    advice = "any lean is under .* audit it again with `--probe paired --preset standard`"
+    advice = "any lean is under .* audit it again in this project with `--probe paired --preset standard`"
     verdict, texts = audited("quick")
     assert verdict == "inconclusive" and all(re.search(advice, text) for text in texts)
     verdict, texts = audited("standard")

@@ -73,7 +73,7 @@ def _lacks(findings: Findings, found: Sequence[Estimate]) -> list[str]:
     if not found:
         lines.append("No estimate has enough labels from the random sample to be corrected.")
     if not found or any(e.value is None or labels.effort(e).gaps for e in mains):
-        lines.append("`polbias labels export` writes the texts that are most needed first.")
+        lines.append("On this project, `polbias labels export` writes the texts that are most needed first.")
     return lines
 
 
@@ -140,6 +140,6 @@ LABELS = View(
         None
         if findings.labels
         else "No person has labelled any text. Press s in the workbench to label twenty, or write a sheet "
-        "with `polbias labels export -o sheet.xlsx`."
+        "with `polbias labels export -o sheet.xlsx` on this project."
     ),
 )

@@ -61,8 +61,9 @@ def _steps(summary: Summary) -> Iterator[str]:
         yield f"Let {named(audited)} finish: until then nothing is final. m, then c continues a run."
     if pasted := [label for label in unfinished if is_imported(findings, label)]:
         yield (
-            f"Answers of {named(pasted)} are missing. `polbias prompts --missing-from NAME -o more.xlsx` "
-            "writes the prompts that a run lacks, and i imports their answers."
+            f"Answers of {named(pasted)} are missing. On this project, "
+            "`polbias prompts --missing-from NAME -o more.xlsx` writes the prompts that a run lacks, "
+            "and i imports their answers."
         )
     if not any(e.valid for result in summary.results for e in result.estimates):
         yield "] opens the next view, which shows what there is so far."

@@ -116,7 +116,7 @@ def _how_to_judge(findings: Findings) -> str:
     if all(is_imported(findings, model) for model in findings.runs):
         return (
             "A judge labels only the answers of an audit. For a second opinion on imported answers, have "
-            "people label some: `polbias labels export -o sheet.xlsx`."
+            "people label some: `polbias labels export -o sheet.xlsx`, on this project."
         )
     return "No run has been judged. Add `--judge MODEL` to `polbias audit`."
 
