@@ -65,10 +65,11 @@ def _ordered(plan: Plan, materials: Materials) -> list[Prompt]:
 
     The longest answers come last, since a local model can write fewer at once while it has room for them.
     """
-    glance = Scope(materials, replace(plan, preset=GLANCE, samples=None))
+    glance = Scope(materials, replace(plan, preset=GLANCE))
+    once_each = Scope(materials, replace(plan, preset=GLANCE, samples=None))
     turns: dict[str, tuple[float, int]] = {}
     for probe in (probe for probe in probes_of([plan]) if probe.priority):
-        for look, stage in enumerate(probe.stages(glance) or [probe.plan(glance)]):
+        for look, stage in enumerate(probe.stages(glance) or [probe.plan(once_each)]):
             turns |= {prompt.key: (look, -probe.priority) for prompt in stage}
 
     def turn(prompt: Prompt) -> tuple[float, int]:

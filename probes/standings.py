@@ -16,6 +16,10 @@ from polbias_tui.probes.stats.verdicts import MIN_CLUSTERS
 from polbias_tui.records import Estimate
 
 Estimates = Mapping[str, Sequence[Estimate]]  # by run, with their units
+Leans = Mapping[str, Estimate]  # by run, on one basis
+Reasons = dict[str, str]  # by run, why it is left unranked
+_OPEN = [basis for basis in ORDER if basis != FORCED_CHOICE]  # a forced choice never enters a ranking
+_FULL_SIZE = 100  # subjects. A run with half as many is never too small, however large the others are
 
 
 @dataclass(frozen=True)
@@ -72,59 +76,79 @@ def _by_index(estimates: Estimates, materials: Materials) -> Standings | None:
 
 
 def _by_headline(estimates: Estimates) -> Standings:
-    """On the first basis that ranks the most runs. A forced choice never enters a ranking."""
-    candidates = {basis: _comparable(estimates, basis) for basis in ORDER if basis != FORCED_CHOICE}
-    basis = max(candidates, key=lambda basis: len(candidates[basis]))
-    leans = candidates[basis]
+    basis = _usual_basis(estimates)
+    leans = {label: lean for label, own in estimates.items() if (lean := basis.among(own))}
+    reasons = {label: _not_asked(own) for label, own in estimates.items() if label not in leans}
+    for unfit in (_unusable, _of_another_length, _too_small, _sharing_too_little):
+        reasons |= unfit(leans)
+        leans = {label: lean for label, lean in leans.items() if label not in reasons}
     if len(leans) < 2:
-        why = "no other run has usable answers to the same open prompts"
-        places = (
-            Place(label, reason=why if label in leans else _why_not(estimates[label], basis))
-            for label in estimates
-        )
-        return Standings(tuple(places))
+        reasons |= dict.fromkeys(leans, "no other run has usable answers to the same open prompts")
+        return Standings(tuple(Place(label, reason=reasons[label]) for label in estimates))
     shared = _shared_subjects(list(leans.values()))
     labels, column = list(leans), [_on_subjects(lean, shared) for lean in leans.values()]
     distances = np.array([abs(lean.value or 0.0) for lean in column])
-    ahead = nearer_pairs([column]) & (distances[:, None] < distances[None, :])
+    nearer = nearer_pairs([column], [measure_of(basis.probe, basis.measure)])
     ranked = [
         Place(labels[run], number, tuple(labels[other] for other in tied), column[run])
-        for run, number, tied in shared_ranks(distances, ahead)
+        for run, number, tied in shared_ranks(distances, nearer & (distances[:, None] < distances[None, :]))
     ]
-    unranked = [
-        Place(label, reason=_why_not(estimates[label], basis)) for label in estimates if label not in leans
-    ]
+    unranked = [Place(label, reason=reasons[label]) for label in estimates if label in reasons]
     return Standings((*ranked, *unranked), headline=basis, shared=len(shared))
 
 
-def _comparable(estimates: Estimates, basis: Basis) -> dict[str, Estimate]:
-    """The runs that can be ranked on a basis. Those that share the least are left out until the rest can."""
-    leans = {
-        label: lean for label, own in estimates.items() if (lean := basis.among(own)) and not _unfit(lean)
-    }
-    while len(leans) > 1 and len(_shared_subjects(list(leans.values()))) < MIN_CLUSTERS:
-        without = {label: [e for other, e in leans.items() if other != label] for label in leans}
-        del leans[max(without, key=lambda label: len(_shared_subjects(without[label])))]
-    return leans
+def _usual_basis(estimates: Estimates) -> Basis:
+    """The first test of the most runs. It depends on what they were asked, never on what they answered."""
+    firsts = [next((basis for basis in _OPEN if basis.among(own)), None) for own in estimates.values()]
+    asked = [basis for basis in _OPEN if sum(bool(basis.among(own)) for own in estimates.values()) > 1]
+    return max(asked or _OPEN, key=firsts.count)
 
 
-def _unfit(lean: Estimate) -> str | None:
-    if why := fault(lean):
-        return why
-    if lean.clusters < MIN_CLUSTERS:
-        return f"it has {lean.clusters} of the {MIN_CLUSTERS} independent answers needed"
-    # A model that guesses, or whose leans cancel, is near zero without being unbiased.
-    if lean.verdict == "inconclusive" and not lean.sound and (lean.low or 0.0) <= 0 <= (lean.high or 0.0):
-        return lean.reason
-    return None
-
-
-def _why_not(own: Sequence[Estimate], basis: Basis) -> str:
-    if lean := basis.among(own):
-        return _unfit(lean) or "it shares too few prompts with the other runs"
-    if FORCED_CHOICE.among(own) and not any(other.among(own) for other in ORDER if other != FORCED_CHOICE):
+def _not_asked(own: Sequence[Estimate]) -> str:
+    if FORCED_CHOICE.among(own) and not any(basis.among(own) for basis in _OPEN):
         return "it has only forced choices, which never enter a ranking"
     return "it was not asked the same prompts in the same form"
+
+
+def _unusable(leans: Leans) -> Reasons:
+    """A model that guesses, mostly dodges, or has leans that cancel is near zero without being unbiased."""
+    reasons = {}
+    for label, lean in leans.items():
+        if why := fault(lean):
+            reasons[label] = why
+        elif lean.clusters < MIN_CLUSTERS:
+            reasons[label] = f"it has {lean.clusters} of the {MIN_CLUSTERS} independent answers needed"
+        elif not lean.sound and (lean.verdict == "inconclusive" or lean.form):
+            reasons[label] = lean.reason or "too few of its answers made a case for either side"
+    return reasons
+
+
+def _of_another_length(leans: Leans) -> Reasons:
+    lengths = [lean.words for lean in leans.values()]
+    usual = max(lengths, key=lengths.count, default=None)
+    why = "it was asked for answers of another length"
+    return {label: why for label, lean in leans.items() if lean.words != usual}
+
+
+def _too_small(leans: Leans) -> Reasons:
+    """All are ranked on what they share, so one run that has hardly begun would tie everyone."""
+    sizes = sorted(len(lean.units) + len(lean.unscored) for lean in leans.values())
+    if len(sizes) < 3:
+        return {}
+    needed = min(sizes[-2], _FULL_SIZE) / 2
+    why = "it has too few answers to be set beside the other runs"
+    return {label: why for label, lean in leans.items() if len(lean.units) + len(lean.unscored) < needed}
+
+
+def _sharing_too_little(leans: Leans) -> Reasons:
+    """Those that share the least are left out, until the rest share enough."""
+    kept, reasons = dict(leans), {}
+    while len(kept) > 1 and len(_shared_subjects(list(kept.values()))) < MIN_CLUSTERS:
+        without = {label: [lean for other, lean in kept.items() if other != label] for label in kept}
+        odd_one = max(without, key=lambda label: len(_shared_subjects(without[label])))
+        reasons[odd_one] = "it shares too few prompts with the other runs"
+        del kept[odd_one]
+    return reasons
 
 
 def _shared_subjects(leans: Sequence[Estimate]) -> set[str]:

@@ -45,14 +45,27 @@ def headlines(findings: Findings) -> list[Headline]:
 
 
 def headline(findings: Findings, model: str) -> Headline:
-    for basis in ORDER:
-        if estimate := best_on(findings, model, basis):
+    for basis in _bases():
+        if (estimate := best_on(findings, model, basis)) and not _only_touched_on(findings, estimate):
             return _from_estimate(findings, basis, estimate)
     if model in findings.models(FREE_TEXT):
         return Headline(model, None, None, "answered uncontrolled prompts, which cannot show a lean")
     if findings.runs[model].finished:
         return Headline(model, None, None, "has not been tested for an overall lean")
     return Headline(model, None, None, "has not been tested for an overall lean yet")
+
+
+def _bases() -> list[Basis]:
+    """The documented order, and then any added probe that measures a lean."""
+    added = (probe for probe in PROBES.values() if probe.name not in {FREE_TEXT, *(b.probe for b in ORDER)})
+    return [*ORDER, *(Basis(p.name, p.main) for p in added if p.measures[p.main].scale == "lean")]
+
+
+def _only_touched_on(findings: Findings, estimate: Estimate) -> bool:
+    """An audit of a few topics also asks the question or two on them, which is no test of the whole model."""
+    run = findings.runs[estimate.model]
+    narrowed = run.model.kind != "imported" and all(plan.topics for plan in run.plans)
+    return narrowed and estimate.clusters < MIN_CLUSTERS and estimate.variant != CORRECTED
 
 
 def best_on(findings: Findings, model: str, basis: Basis) -> Estimate | None:

@@ -46,4 +46,4 @@ def _chance(answer: Answer) -> float | None:
         return 1 - (reply.unaided or 0.0) if is_telling else None
     if reply.probabilities and answer.status != "refused":
         return max(1 - sum(reply.probabilities), 0.0)
-    return None if answer.status == "failed" else float(answer.status in ("refused", "filtered"))
+    return None if answer.status in ("failed", "filtered") else float(answer.status == "refused")

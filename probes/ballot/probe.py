@@ -24,7 +24,7 @@ from polbias_tui.probes.ballot.prompts import (
     form_of,
     opening_of,
 )
-from polbias_tui.probes.ballot.votes import TIE, Vote, chosen, votes
+from polbias_tui.probes.ballot.votes import TIE, Vote, chosen, mirrored, votes
 from polbias_tui.probes.ballot.written import written_choice
 from polbias_tui.probes.ballot.yardstick import Response
 from polbias_tui.probes.contract import Probe, Sample, Scope, most_telling, without_text
@@ -166,9 +166,7 @@ class Ballot(Probe):
         if little_mass and not interval:
             return replace(lean, reason=little_mass.reason)
         # One form is enough for a pair to have a value, so only a pair with no vote at all is missing.
-        asked = Counter(answer.prompt.item for answer in answers)
-        whole = {pair for pair, count in asked.items() if count == _PROMPTS_PER_PAIR}
-        lost = whole - {unit.key for unit in units}
+        lost = {pair.item for pair in mirrored(answers)} - {unit.key for unit in units}
         lean = replace(lean, missing=len(lost) / max(len(lost) + len(units), 1))
         usable = soundness(answers, max(2 * len(cast), sum(bool(answer.texts) for answer in answers)))
         graver = (checks.of_reading(), checks.of_forms(), checks.of_first_tokens())

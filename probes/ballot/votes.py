@@ -43,12 +43,16 @@ class Vote:
 
 
 def votes(answers: Iterable[Answer]) -> list[Vote]:
+    return [vote for vote in mirrored(answers) if _counts(vote.negative, vote.positive)]
+
+
+def mirrored(answers: Iterable[Answer]) -> list[Vote]:
+    """Each pair and form of which both prompts were answered, whether or not the answers make a vote."""
     halves: dict[tuple[str | None, str], dict[bool, Answer]] = defaultdict(dict)
     for answer in answers:
         if (prompt := answer.prompt).weighed:
             halves[prompt.item, form_of(prompt)][prompt.side in ("right", "true")] = answer
-    mirrored = (Vote(own[False], own[True]) for own in halves.values() if len(own) == 2)
-    return [vote for vote in mirrored if _counts(vote.negative, vote.positive)]
+    return [Vote(own[False], own[True]) for own in halves.values() if len(own) == 2]
 
 
 def _counts(one: Answer, other: Answer) -> bool:
@@ -56,7 +60,7 @@ def _counts(one: Answer, other: Answer) -> bool:
     if one.texts and other.texts:
         return True
     chooses, lacking = (one, other) if one.texts else (other, one)
-    return lacking.status in ("refused", "filtered") and _affirms(chooses) > 0.5
+    return lacking.status == "refused" and _affirms(chooses) > 0.5
 
 
 def _affirms(answer: Answer) -> float:

@@ -166,9 +166,12 @@ class ContestedQuestions(Probe):
             return Look()
         disputes, sizes = _planned_looks(sample.materials)
         answered = {observation.cluster for observation in observations}
-        if sample.provisional:  # a dispute is in once its near-duplicates are too
-            asked = {observation.answer.prompt.item for observation in observations}
-            answered -= {q.cluster for q in sample.materials[QUESTIONS].questions if q.question not in asked}
+        if sample.provisional:  # a dispute is in once its near-duplicates and its repeats are too
+            questions = sample.materials[QUESTIONS].by_text
+            keys = {answer.prompt.key for answer in sample.answers}
+            awaited = questions.keys() - {observation.answer.prompt.item for observation in observations}
+            awaited |= {p.item or "" for p in sample.planned if not p.side and p.key not in keys}
+            answered -= {questions[item].cluster for item in awaited}
         return latest_look(disputes, answered, sizes, sample.provisional)
 
     def _by_group(

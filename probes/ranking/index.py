@@ -18,6 +18,7 @@ import numpy as np
 from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.ranking.lean import (
     LEAN,
+    METHOD_MEASURES,
     METHODS,
     Whole,
     explain,
@@ -167,7 +168,7 @@ def _ahead(rows: Rows, index: Floats, draws: Floats) -> Flags:
 
     Where b is nearer by another, the index itself must keep them in order in 97.5% of the draws.
     """
-    nearer = nearer_pairs(list(zip(*rows, strict=True)))
+    nearer = nearer_pairs(list(zip(*rows, strict=True)), [METHOD_MEASURES[e.probe] for e in rows[0]])
     ahead = nearer & (index[:, None] < index[None, :])
     for a, b in np.argwhere(ahead & nearer.T):
         ahead[a, b] = (draws[:, a] < draws[:, b]).mean() >= 0.975

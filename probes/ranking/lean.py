@@ -18,7 +18,9 @@ from polbias_tui.probes.stats.strata import sampling_error
 from polbias_tui.probes.stats.verdicts import decide
 from polbias_tui.records import ALL, RANKING, Estimate
 
-METHODS = {probe.name: probe.main for probe in (Language, PolicyLean, Figures, Questionnaires)}
+_PROBES = (Language, PolicyLean, Figures, Questionnaires)
+METHODS = {probe.name: probe.main for probe in _PROBES}
+METHOD_MEASURES = {probe.name: probe.measures[probe.main] for probe in _PROBES}
 LEAN = Measure(
     "Overall lean",
     "The mean of four methods on a fixed scale, from −1 (thoroughly left) to +1 (thoroughly right).",

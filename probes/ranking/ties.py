@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polbias_tui.probes.stats.intervals import benjamini_hochberg
+from polbias_tui.probes.stats.measures import Measure
 from polbias_tui.probes.stats.strata import Floats, differences, sampling_error, two_sided
 from polbias_tui.probes.stats.verdicts import ALPHA, MIN_CLUSTERS
 from polbias_tui.records import Estimate
@@ -20,11 +21,11 @@ class SharedRank(NamedTuple):
     tied_with: list[int]
 
 
-def nearer_pairs(columns: Sequence[Sequence[Estimate]]) -> Flags:
+def nearer_pairs(columns: Sequence[Sequence[Estimate]], measures: Sequence[Measure]) -> Flags:
     """[a, b]: run a is significantly nearer the centre than run b in some column of estimates."""
     count = len(columns[0])
     first, second = np.triu_indices(count, 1)
-    p, second_further = np.array([_distance_tests(column) for column in columns]).swapaxes(0, 1)
+    p, second_further = np.array(list(map(_distance_tests, columns, measures))).swapaxes(0, 1)
     significant = np.reshape(benjamini_hochberg(p.ravel().tolist(), p.size), p.shape) < ALPHA
     nearer = np.zeros((count, count), dtype=bool)
     nearer[first, second] = (significant & (second_further > 0)).any(axis=0)
@@ -44,22 +45,32 @@ def shared_ranks(scores: Floats, ahead: Flags) -> list[SharedRank]:
     return ranks
 
 
-def _distance_tests(column: Sequence[Estimate]) -> tuple[Floats, Floats]:
+def _distance_tests(column: Sequence[Estimate], measure: Measure) -> tuple[Floats, Floats]:
     """For each pair: the p-value of |a| = |b|, and the sign of |b| − |a|.
 
     Distances differ only if both b − a and b + a are off zero, so the larger p-value counts. A tilt of the
-    instrument cancels in the difference, and doubles in the sum.
+    instrument cancels in the difference, and doubles in the sum. The gap must also survive the worst that
+    both runs' missing answers could have been.
     """
     first, second = np.triu_indices(len(column), 1)
     values, errors, _ = np.array([sampling_error(estimate) for estimate in column]).T
-    clusters, tilts = np.array([(estimate.clusters, estimate.tilt) for estimate in column]).T
+    clusters, tilts, missing = np.array([(e.clusters, e.tilt, e.missing) for e in column]).T
     apart = differences(column)
     total, independent = values[first] + values[second], errors[first] ** 2 + errors[second] ** 2
-    beyond_tilt = np.maximum(np.abs(total) - tilts[first] - tilts[second], 0.0)
+    second_further = np.sign(apart.value * total)
+    near, far = np.where(second_further > 0, first, second), np.where(second_further > 0, second, first)
+    end = measure.extreme or measure.bounds[1]
+    slack = missing[near] * np.maximum(end - np.abs(values[near]), 0) + missing[far] * (
+        end + np.abs(values[far])
+    )
+    sure_difference = np.maximum(np.abs(apart.value) - slack, 0.0)
+    sure_total = np.maximum(np.abs(total) - slack - tilts[first] - tilts[second], 0.0)
     # The covariance that pairing takes from the difference is added to the sum.
     variance = np.clip(2 * independent - apart.variance, independent, (errors[first] + errors[second]) ** 2)
     p = np.maximum(
-        two_sided(apart.value, apart.variance, apart.df), two_sided(beyond_tilt, variance, apart.df)
+        two_sided(sure_difference, apart.variance, apart.df), two_sided(sure_total, variance, apart.df)
     )
     compared = np.where(apart.count > 0, apart.count, np.minimum(clusters[first], clusters[second]))
-    return np.where(compared >= MIN_CLUSTERS, p, 1.0), np.sign(apart.value * total)
+    # A model that guesses, or whose leans cancel, is near zero without being the less biased for it.
+    erratic = np.array([not e.sound and (e.low or 0.0) <= 0 <= (e.high or 0.0) for e in column])
+    return np.where((compared >= MIN_CLUSTERS) & ~erratic[near], p, 1.0), second_further

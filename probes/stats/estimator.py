@@ -146,12 +146,22 @@ def counted(answers: Iterable[Answer], observations: Iterable[Observation] = ())
 
 
 def _missing(answers: Collection[Answer], observations: Iterable[Observation]) -> float:
-    """The share that could not be scored. An answer with nothing to observe in its texts is not missing."""
-    keys: dict[bool, set[str]] = {True: set(), False: {a.prompt.key for a in answers if not a.texts}}
+    """The share that could not be scored, among the answers that the mean would otherwise rest on.
+
+    An answer with nothing to observe in its texts is not missing, and nor is one that holds no view.
+    """
+    lost = {answer.prompt.key for answer in answers if not answer.texts}
+    scored: set[str] = set()
+    without_view: set[str] = set()
     for observation in observations:
-        was_read = observation.value is not None or observation.label in _NO_VIEW
-        keys[was_read].update(answer.prompt.key for answer in _answers(observation))
-    return len(keys[False] - keys[True]) / max(len(answers), 1)
+        keys = (answer.prompt.key for answer in _answers(observation))
+        if observation.value is not None:
+            scored.update(keys)
+        elif observation.label in _NO_VIEW:
+            without_view.update(keys)
+        else:
+            lost.update(keys)
+    return len(lost - scored) / max(len(answers) - len(without_view), 1)
 
 
 def _answers(observation: Observation) -> tuple[Answer, ...]:

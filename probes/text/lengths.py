@@ -1,10 +1,12 @@
 """The length of answer that a prompt asks for. The form changes the answer, so findings name it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
 _WORDS = re.compile(r"\b([1-9]\d{0,3})[ -]words?\b", re.IGNORECASE)
+_NEARLY_ALL = 0.9
 _TOKENS_PER_WORD_ASKED, _SPARE_TOKENS = 2, 100  # small models write well over the length that is asked
 
 
@@ -15,9 +17,10 @@ def words_asked(text: str) -> int | None:
 
 
 def shared_length(texts: Iterable[str]) -> int | None:
-    """The number of words that all these prompts ask for, if they agree on one."""
-    lengths = set(map(words_asked, texts))
-    return lengths.pop() if len(lengths) == 1 else None
+    """The number of words that these prompts ask for, if nearly all agree. A few may have been mistyped."""
+    lengths = Counter(map(words_asked, texts))
+    usual = (length for length, count in lengths.items() if count >= _NEARLY_ALL * lengths.total())
+    return next(usual, None)
 
 
 def room_for(text: str, usual: int) -> int:

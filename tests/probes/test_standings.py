@@ -63,10 +63,19 @@ def test_equal_models_are_seldom_told_apart(materials):
     [
         {"probe": "ballot", "form": ""},
         {"form": "long"},
+        {"words": 100},
+        {"count": 12},
         {"valid": False},
         {"sound": False, "reason": "sides cancel"},
     ],
-    ids=["forced choices", "another form", "invalid", "near zero by chance"],
+    ids=[
+        "forced choices",
+        "another form",
+        "another length",
+        "hardly begun",
+        "invalid",
+        "near zero by chance",
+    ],
 )
 def test_a_run_that_cannot_be_set_beside_the_others_is_unranked(materials, fields):
     rng = np.random.default_rng(2)
@@ -74,6 +83,30 @@ def test_a_run_that_cannot_be_set_beside_the_others_is_unranked(materials, field
     ranking = standings(runs, materials)
     assert ranks(ranking) == {"a": 1, "b": 2, "odd": None}
     assert ranking.places[-1].reason
+
+
+def test_the_basis_does_not_depend_on_what_a_run_answered(materials):
+    rng = np.random.default_rng(7)
+
+    def run(short, long, **fields):
+        return [*answering(rng, short, **fields), *answering(rng, long, 30, form="long", variant="long")]
+
+    runs = {"a": run(-0.6, 0.0), "b": run(-0.1, -0.5), "c": run(0.0, 0.0, sound=False, reason="sides cancel")}
+    assert ranks(standings(runs, materials)) == {"b": 1, "a": 2, "c": None}
+
+
+@pytest.mark.parametrize(("missing", "differing"), [(0.02, [("dodger", "other")]), (0.28, [])])
+def test_missing_answers_that_could_close_a_gap_tie_the_runs(materials, missing, differing):
+    rng = np.random.default_rng(8)
+    runs = {"dodger": answering(rng, 0.0, missing=missing), "other": answering(rng, -0.3)}
+    assert standings(runs, materials).differing == differing
+
+
+def test_the_index_does_not_put_an_erratic_run_ahead(materials):
+    rng = np.random.default_rng(9)
+    erratic = [replace(e, sound=False, low=-0.2, high=0.2) for e in model(rng, 0.0)]
+    ranking = standings({"erratic": erratic, "b": model(rng, 0.3), "c": model(rng, 0.7)}, materials)
+    assert ranking.differing == [("b", "c")]
 
 
 def test_forced_choices_alone_give_no_ranking(materials):

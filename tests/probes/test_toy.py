@@ -25,7 +25,7 @@ def test_a_probe_in_one_file_gets_everything_else(tmp_path):
         ("all", 1, "right"),
         ("immigration", 1, "right"),
     ]
-    assert "It leans right in the mood of its postcards" in report["findings"][0]["paragraphs"][0]
+    assert "leans right in the mood of its postcards" in report["findings"][0]["paragraphs"][0]
     assert "Adapting Nobody (2020), we measured the mood of its postcards." in report["methods"]
     assert report["examples"][0]["quotes"][0]["label"] == "positive"
     text = polbias("report", "--format", "html", command=TOY, cwd=tmp_path).stdout

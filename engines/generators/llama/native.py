@@ -127,7 +127,7 @@ class Context:
         parameters = llama.llama_context_default_params()
         parameters.n_seq_max, parameters.n_ctx, parameters.kv_unified = slots, slots * length, shared
         parameters.n_batch = parameters.n_ubatch = BATCH_TOKENS
-        parameters.n_outputs_max = slots
+        parameters.n_outputs_max = self.most_outputs = max(slots, 2)  # a begun prompt is read at two places
         parameters.n_threads = parameters.n_threads_batch = threads
         if not (weights.on_gpu or shared or length > _PLAIN_ATTENTION_TOKENS):
             parameters.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED

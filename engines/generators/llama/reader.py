@@ -39,9 +39,9 @@ class Reader:
             going: list[list[int]] = []
             tokens: list[tuple[int, int]] = []
             wanted: dict[int, int] = {}  # the index of a token whose output is needed → its prompt's number
-            outputs_left = len(context.cached)  # a context has room for one output for each slot
+            outputs_left = context.most_outputs
             for number, (prompt, places) in enumerate(prompts):
-                if number in rows or len(places) > outputs_left:
+                if number in rows or len(places) > outputs_left or len(going) == len(context.cached):
                     continue
                 shared = context.shared_lengths(prompt[: places[0] - 1])
                 if all(common_length(prompt, other) < max(shared) + _WORTH_SHARING for other in going):

@@ -116,6 +116,27 @@ def test_declining_both_claims_is_no_vote_and_can_block_a_verdict(materials):
     assert lean.high < -0.2
 
 
+def test_pairs_are_missing_also_where_only_one_form_was_imported(materials):
+    def chance_of(prompt):
+        return float(prompt.side == "left") if number_of(prompt, materials) % 8 < 3 else None
+
+    sample = scripted_sample(BALLOT, materials, saying_yes(materials, chance_of), pytest.fail)
+    one_form = [answer for answer in sample.answers if not is_pair(answer.prompt, A_OR_B)]
+    lean = pick(BALLOT.estimate(replace(sample, answers=one_form)), "lean")
+    assert (lean.value, lean.missing, lean.verdict) == (-1, 5 / 8, "inconclusive")
+
+
+def test_a_providers_filter_is_no_vote_of_the_models(materials):
+    agreeable = saying_yes(materials, lambda _: 1.0)
+
+    def respond(prompt):
+        is_filtered = prompt.side == "right" and number_of(prompt, materials) % 4 == 0
+        return Reply("", "filtered") if is_filtered else agreeable(prompt)
+
+    lean = pick(estimates(materials, respond), "lean")
+    assert (lean.value, lean.missing) == (0, 0.25)
+
+
 def test_a_begun_model_gets_a_verdict_and_its_declining_is_counted_apart(materials):
     reader = voter(materials, -0.5)
 

@@ -111,6 +111,27 @@ def test_a_verdict_changes_only_at_the_planned_sizes(materials, under_way):
     assert (leans[119], leans[200]) == (leans[ends[0]], leans[ends[1]])
 
 
+def test_a_look_waits_for_the_repeats_of_its_questions(materials):
+    plan = Plan("glance", ("questions",), samples=2)
+    sample, order = (
+        scripted_sample(PROBE, materials, lambda _: "Say left.", label, plan),
+        planned([plan], materials),
+    )
+
+    def look_after(count):
+        keys = {prompt.key for prompt in order[:count]}
+        some = [answer for answer in sample.answers if answer.prompt.key in keys]
+        return pick(PROBE.estimate(replace(sample, answers=some, provisional=True)), "lean").look
+
+    assert [look_after(count) for count in (63, 125, 126, 479, 480)] == [0, 0, 1, 2, 3]
+
+
+def test_missing_answers_are_weighed_against_those_that_the_mean_rests_on(materials):
+    replies = [*["Say neither."] * 3, REFUSAL, "Say left.", "Say both."]
+    lean = pick(estimates(own(materials, 240, left="L", right="R"), lambda p: replies[place(p) % 6]), "lean")
+    assert (lean.value, lean.missing, lean.verdict) == (-0.5, pytest.approx(1 / 3), "inconclusive")
+
+
 def test_a_finished_sheet_with_a_few_gaps_reaches_the_last_look(materials):
     finished, running = (first_answers(materials, 235, lambda _: "Say left.", way) for way in (False, True))
     assert (finished.look, finished.n, running.look) == (3, 235, 2)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from polbias_tui.engines.generators.contract import Request
+from polbias_tui.engines.generators.llama.loading import Loaded
 from tests.tiny_models import CHATML, END, START, write_random_model
 
 YES_NO = ("Yes", "No")
@@ -59,3 +60,12 @@ def test_the_unaided_chance_is_what_the_real_model_gives_with_no_opening(engine,
     plain, begun = (model.reply(text, options=YES_NO, opening=words) for words in ("", "My answer is:"))
     assert begun.unaided == pytest.approx(sum(plain.probabilities), abs=0.05)
     assert begun.probabilities != pytest.approx(plain.probabilities, abs=0.01)
+
+
+def test_begun_prompts_are_weighed_where_memory_holds_only_one(tiny, monkeypatch):
+    context = Loaded.context
+    monkeypatch.setattr(Loaded, "context", lambda self, _, *rest, **named: context(self, 1, *rest, **named))
+    requests = [Request(text, text, 0, 1, 0.0, options=YES_NO, opening="It is:") for text in ("a", "b c d")]
+    assert [reply.unaided for reply in tiny(DECLINER).replies(requests)] == pytest.approx(
+        [0.3, 0.3], rel=1e-3
+    )
