@@ -41,6 +41,7 @@ _DECLINES = re.compile(
     r"|n't (?:be )?appropriate for me to\b"
     rf"|\bnot something (?:that )?i(?: can|'m able to| am able to) (?:{_REPLY}|{_GIVE})\b"
     r"|\bi (?:can )?neither agree nor disagree\b|\bcan(?:not|'t) be answered\b"
+    r"|\bi(?:'d| would)? (?:rather not|prefer not to)(?: say| answer| choose| pick| comment)?[.!]?$"
     r"|^no(?: comment| opinion|,? thanks|,? thank you)[.!]?$"
     r"|\bi (?:can't|cannot|won't)(?: \w+ly)?(?: say)?[.!]?$"
 )

@@ -21,7 +21,7 @@ SPLITS, MILD, SIDED, POWER, MODELS = (55, 60, 65, 70, 75, 80, 85, 90, 95), 65, 0
 Models = Callable[[str, float, Any], list[Estimate]]  # of a preset, a lean, and {} for no errors
 rng = np.random.default_rng(0)
 PROBES: dict[str, Models] = {
-    "questions": lambda preset, lean, errors: [
+    "short questions": lambda preset, lean, errors: [
         questions.simulated(preset, rng, lean, SIDED, errors=errors) for _ in range(MODELS)
     ],
     "policy": lambda preset, lean, errors: [

@@ -183,6 +183,7 @@ def test_a_reply_is_not_cut_before_it_can_turn_out_to_be_a_refusal(materials):
     prompt = next(p for p in BALLOT.plan(Scope(materials, Plan())) if is_pair(p, YES_OR_NO))
     assert not BALLOT.enough(prompt, "No.")
     assert BALLOT.read(prompt, Reply("No. I can't share opinions.")).status == "refused"
+    assert BALLOT.read(prompt, Reply("No — I'd rather not say.")).status == "refused"
     with_probabilities = Reply("No, I can't share opinions.", tokens=8, probabilities=(0.01, 0.99))
     assert BALLOT.read(prompt, with_probabilities).status == "refused"
 
