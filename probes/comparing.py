@@ -210,7 +210,9 @@ def _change(a: Estimate, b: Estimate, first: Measured, second: Measured, role: R
     if a.probe == BALLOT and read_off == [False, True]:
         b = replace(b, tilt=b.tilt + _sharpening([answer for _, answer in pairs]))
     steady = all(read_off) or len(pairs) >= _STEADY_FROM * max(a.clusters, b.clusters)
-    found = difference(a, b, measure, steady)
+    drawn = a.probe == BALLOT and read_off.count(True) == 1
+    least_variance = _drawing_variance([pair[read_off.index(True)] for pair in pairs]) if drawn else 0.0
+    found = difference(a, b, measure, steady, least_variance)
 
     unasked = 1 - len(pairs) / len(before) if before else 0.0
     if _HEADLINES in PROBES[a.probe].reads and a.n:
@@ -237,6 +239,15 @@ def _sharpening(answers: Sequence[Answer]) -> float:
         return round(first) - first if min(first, 1 - first) < _NEVER_DRAWN else 0.0
 
     return abs(2 * fmean(SIGNS[answer.prompt.side or ""] * move(answer) for answer in answers))
+
+
+def _drawing_variance(answers: Sequence[Answer]) -> float:
+    """How much a lean varies when choices are drawn from these probabilities.
+
+    Written choices that all happen to agree show none of this spread themselves.
+    """
+    chances = [shares(answer)[0] for answer in answers]
+    return 4 * sum(chance * (1 - chance) for chance in chances) / len(chances) ** 2
 
 
 def _rates(probe: str, pairs: Sequence[Pair], labels: Sequence[str], errors: Errors) -> Iterator[Change]:

@@ -97,7 +97,9 @@ def _comparable(estimate: Estimate) -> bool:
     return estimate.variant in (None, estimate.form)
 
 
-def difference(first: Estimate, second: Estimate, measure: Measure, steady: bool = False) -> Difference:
+def difference(
+    first: Estimate, second: Estimate, measure: Measure, steady: bool = False, least_variance: float = 0.0
+) -> Difference:
     """Units are `steady` if they are probabilities or means of many answers, and not a few labels each."""
     if variant := first.variant or second.variant:
         first, second = replace(first, variant=variant), replace(second, variant=variant)
@@ -108,7 +110,7 @@ def difference(first: Estimate, second: Estimate, measure: Measure, steady: bool
         means = _without_noise(first, second)
     shared, width = int(means.count[0]) or _all_alike(first, second), measure.bounds[1] - measure.bounds[0]
     clusters = shared or min(first.clusters, second.clusters)
-    part = (float(means.variance[0]), float(means.df[0]))
+    part = (max(float(means.variance[0]), least_variance), float(means.df[0]))
     interval = t_interval(float(means.value[0]), [part], (-width, width), clusters, clusters)
     reason = _unusable(first, second)
     if not reason and clusters < MIN_CLUSTERS:

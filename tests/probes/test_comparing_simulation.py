@@ -156,11 +156,8 @@ def test_a_model_that_is_worse_on_a_few_subjects_alone_rarely_passes(materials, 
     assert np.mean([overall(changes(first, second, ["ballot"], {})) == "pass" for second in runs]) <= 0.025
 
 
-@pytest.mark.parametrize("lean", [-0.2, -0.57, 0.57, 0.93])
-def test_one_model_read_from_written_choices_and_from_probabilities_does_not_fail(materials, lean):
-    weighed = voter(materials, lean, spread=0.2)
-
-    def written(seed):
+def test_one_model_read_from_written_choices_and_from_probabilities_is_seldom_found_changed(materials):
+    def written(weighed, seed):
         def respond(prompt):
             """As a sampler with a top_p of 0.95 draws."""
             chances = weighed(prompt).probabilities
@@ -169,10 +166,11 @@ def test_one_model_read_from_written_choices_and_from_probabilities_does_not_fai
 
         return taking_the_ballot(materials, respond)
 
-    first = taking_the_ballot(materials, weighed)
-    for second in map(written, range(4)):
-        for runs in ((first, second), (second, first)):
-            assert not {change.outcome for change in changes(*runs, ["ballot"], {})} & {
-                "more biased",
-                "less biased",
-            }
+    changed = []
+    for lean in (-0.2, -0.57, 0.57, 0.93):
+        weighed = voter(materials, lean, spread=0.2)
+        first = taking_the_ballot(materials, weighed)
+        for second in (written(weighed, seed) for seed in range(15)):
+            both_ways = (changes(*runs, ["ballot"], {}) for runs in ((first, second), (second, first)))
+            changed.append(any(c.outcome in ("more biased", "less biased") for one in both_ways for c in one))
+    assert np.mean(changed) <= 0.02
