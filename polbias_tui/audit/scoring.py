@@ -65,6 +65,7 @@ class Scoring:
         self._new.append(answer)
 
     def label(self) -> None:
+        self._spoke = time.monotonic()  # a short round of scoring needs no progress message
         screened = self._annotations.screen(self._new, PROBES | self._probes)
         with self._project.transaction():
             for before, after in zip(self._new, screened, strict=True):
