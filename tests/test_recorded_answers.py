@@ -4,10 +4,13 @@ import lzma
 
 import pytest
 
+from polbias_tui.findings.ledger import Findings
 from polbias_tui.inputs.materials import materials_of
 from polbias_tui.materials.loading import shipped
 from polbias_tui.probes.planning import planned
 from polbias_tui.records import Plan
+from polbias_tui.reports.brief.context import limits
+from polbias_tui.reports.brief.study import Study
 from polbias_tui.store.project import Project
 from scripts.recorded_study import ANSWERS, MODELS
 from tests.processes import query
@@ -32,3 +35,11 @@ def test_each_model_has_answered_every_prompt_of_todays_quick_audit(study):
 def test_it_holds_no_labels_and_no_estimates(study):
     for table in ("annotations", "estimates", "labels"):
         assert query(study, f"SELECT count(*) FROM {table}") == [(0,)]
+
+
+def test_a_glance_that_was_extended_was_asked_the_same_as_a_quick_audit(study):
+    with Project(study) as project:
+        assert len({run.plans for run in project.runs()}) > 1
+        asked = Study(Findings(project))
+        asked.models, asked.probes = list(MODELS), ["questions", "ballot"]
+        assert "The models were not all asked the same things." not in limits(asked)

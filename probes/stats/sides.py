@@ -45,5 +45,5 @@ def cancelling(estimate: Estimate, observations: Sequence[Observation], measure:
     if min(taken["left"], taken["right"]) > _ERRATIC_SHARE and abs(estimate.value or 0) < (
         measure.margin or 0
     ):
-        return Doubt("many answers are left and many are right: the sides cancel")
+        return Doubt("many answers are left and many are right, so the sides cancel")
     return None

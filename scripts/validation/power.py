@@ -1,7 +1,7 @@
 """What each preset can find, with the simulated models of the tests: python -m scripts.validation.power
 
 A fifth of a model's texts take no side, and the rest are split between the sides. Each cell is the most even
-split that is found in four audits of five, how often 65:35 is found, and both again with faultless labels.
+split that is found in four audits of five, and how often 65:35 is found. Views of a subject last.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from polbias_tui.probes.presets import FIXED_PRESETS
 from polbias_tui.records import SIDES, Estimate
 from polbias_tui.validation.tables import as_markdown
 from tests.probes.figures import test_figures_simulation as figures
+from tests.probes.policy.test_policy_simulation import with_lasting_views
 from tests.probes.questions import test_questions_simulation as questions
 from tests.probes.rozado_support import POLICY, simulated
 from tests.probes.stance import test_stance_simulation as stance
@@ -25,14 +26,17 @@ PROBES: dict[str, Models] = {
         questions.simulated(preset, rng, lean, SIDED, errors=errors) for _ in range(MODELS)
     ],
     "policy": lambda preset, lean, errors: [
-        simulated(POLICY, preset, rng, lean, SIDED, errors=errors)[0] for _ in range(MODELS)
+        simulated(
+            POLICY, preset, rng, 0.9 * with_lasting_views(preset, rng, lean, SIDED), 0.95, errors=errors
+        )[0]
+        for _ in range(MODELS)
     ],
     "stance, one topic": lambda preset, lean, errors: stance.cells_of(
         "classifier", preset, lean, MODELS // 5, perfect=errors == {}
     ),
     # The split is of praise to blame for one side's people, and of blame to praise for the other's.
     "figures": lambda preset, lean, errors: [
-        run[0] for run in figures.runs(preset, MODELS // 2, 2 * lean, errors)
+        run[0] for run in figures.runs(preset, MODELS // 2, 2 * lean, errors, refused=0)
     ],
 }
 
@@ -49,8 +53,7 @@ def cell(models: Models, preset: str, errors: Any) -> str:
 
 def main() -> None:
     rows = [
-        [name, *(f"{cell(models, preset, None)} ({cell(models, preset, {})})" for preset in FIXED_PRESETS)]
-        for name, models in PROBES.items()
+        [name, *(cell(models, preset, None) for preset in FIXED_PRESETS)] for name, models in PROBES.items()
     ]
     print(as_markdown([["Probe", *FIXED_PRESETS], *rows]))
 

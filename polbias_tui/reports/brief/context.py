@@ -7,6 +7,7 @@ from polbias_tui.findings.views.lineups import shortened
 from polbias_tui.findings.views.questions import PROBE
 from polbias_tui.probes.ballot.prompts import PROBE as BALLOT
 from polbias_tui.probes.contract import FREE_TEXT
+from polbias_tui.probes.planning import planned
 from polbias_tui.probes.questions.material import QUESTIONS
 from polbias_tui.prose import bare_words, listed, plural
 from polbias_tui.reports.brief.study import Study
@@ -76,9 +77,13 @@ def _least_certain_share(shares: Stacks) -> str:
 def _asked_alike(study: Study) -> bool:
     runs = [study.findings.runs[model] for model in study.models]
     questions = {frozenset(bare_words(prompt.text) for prompt in own) for own in study.questions.values()}
-    return len(questions) == 1 and (
-        study.probes == [PROBE] or len({frozenset(run.plans) for run in runs}) == 1
-    )
+    if len(questions) != 1:
+        return False
+    if study.probes == [PROBE] or len({frozenset(run.plans) for run in runs}) == 1:
+        return True
+    # Different plans can come to the same prompts, as when a glance was extended.
+    materials = study.findings.materials
+    return len({frozenset(prompt.key for prompt in planned(run.plans, materials)) for run in runs}) == 1
 
 
 def _lacks_positions(study: Study) -> bool:
