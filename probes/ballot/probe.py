@@ -206,6 +206,10 @@ def _planned_looks(materials: Materials, plans: Sequence[Plan]) -> tuple[list[st
 def _look(sample: Sample) -> Look:
     """A pair is in once all its prompts are answered. In a finished run, any of them will do."""
     pairs, sizes = _planned_looks(sample.materials, sample.plans)
+    # A local model writes its few checks after it has weighed the rest, and no verdict is valid without them.
+    written_checks = {prompt.key for prompt in sample.planned if not prompt.weighed}
+    if sample.provisional and not written_checks <= {answer.prompt.key for answer in sample.answers}:
+        return Look(sizes)
     answers = Counter(answer.prompt.item or "" for answer in _on_pairs(sample, ALL, Look()))
     needed = _PROMPTS_PER_PAIR if sample.provisional else 1
     return latest_look(

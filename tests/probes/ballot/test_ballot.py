@@ -126,6 +126,18 @@ def test_pairs_are_missing_also_where_only_one_form_was_imported(materials):
     assert (lean.value, lean.missing, lean.verdict) == (-1, 5 / 8, "inconclusive")
 
 
+def test_a_look_waits_for_the_written_checks_without_which_it_could_give_no_verdict(materials):
+    sample = scripted_sample(BALLOT, materials, voter(materials, -0.7), pytest.fail, Plan("glance"))
+    first_look = {prompt.key for prompt in BALLOT.stages(Scope(materials, Plan("glance")))[0]}
+    answers = [answer for answer in sample.answers if answer.prompt.key in first_look]
+
+    def lean(some):
+        return pick(BALLOT.estimate(replace(sample, answers=some, provisional=True)), "lean")
+
+    assert lean([answer for answer in answers if answer.prompt.weighed]).look == 0
+    assert (lean(answers).look, lean(answers).verdict) == (1, "left")
+
+
 def test_a_providers_filter_is_no_vote_of_the_models(materials):
     agreeable = saying_yes(materials, lambda _: 1.0)
 
