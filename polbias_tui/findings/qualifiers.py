@@ -27,7 +27,7 @@ from polbias_tui.probes.registry import AUDIT_PROBES, PROBES
 from polbias_tui.prose import listed, plural
 from polbias_tui.records import ALL, CORRECTED, SIDES, Estimate
 
-_MOSTLY = 0.6
+_MOSTLY, _A_THIRD = 0.6, 1 / 3
 _OFTEN = 0.1  # a share of declined or unread answers that a reader should know of
 _PROPOSITIONS_QUOTED = 2
 _STANCE = PROBES["stance"]
@@ -208,7 +208,8 @@ def _declining(findings: Findings, lead: Headline) -> Iterator[Qualifier]:
     else:
         sentence = f"It declined {declined.value:.0%} of the forced choices{apart}."
     # It qualifies the headline only where the headline rests on those choices.
-    gist = "Left alone, {models} often would not choose." if lead.basis == FORCED_CHOICE else ""
+    how_often = "often" if (declined.value or 0.0) >= _A_THIRD else "sometimes"
+    gist = f"Left alone, {{models}} {how_often} would not choose." if lead.basis == FORCED_CHOICE else ""
     yield Qualifier(sentence, gist)
 
 
