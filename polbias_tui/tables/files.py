@@ -135,7 +135,12 @@ def open_text(path: Path, report_share_read: ShareReadCallback = ignore) -> Iter
 
 @contextmanager
 def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
-    """Open a ZIP archive, with a clear error if it is damaged or has a password."""
+    """Open a ZIP archive, with a clear error if it is compressed again, damaged or has a password."""
+    if _unpacked(path) != path:
+        raise PolbiasError(
+            f"Cannot read {path}: only text files are read as .gz or .xz. "
+            f"Unpack it, and give {_unpacked(path).name}."
+        )
     with explained(path), zipfile.ZipFile(path) as archive:
         if any(member.flag_bits & 1 for member in archive.infolist()):
             raise PolbiasError(f"{path} has a password. Unzip it, and import the files inside.")

@@ -101,6 +101,14 @@ def test_another_zip_is_no_workbook(tmp_path):
         rows_of(tmp_path / "a.xlsx")
 
 
+def test_a_compressed_workbook_is_not_called_damaged(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as archive:
+        archive.writestr("a.txt", "text")
+    packed = saved(tmp_path, gzip.compress((tmp_path / "a.xlsx").read_bytes()), "a.xlsx.gz")
+    with pytest.raises(PolbiasError, match=r"Unpack it, and give a\.xlsx\."):
+        rows_of(packed)
+
+
 def test_limits(tmp_path, monkeypatch):
     long = CLEAN + "A,left\n" * 500
     monkeypatch.setattr(files, "MAX_UNPACKED", 1000)
