@@ -2,6 +2,8 @@
 
 import csv
 import re
+import subprocess
+import sys
 from contextlib import chdir
 from pathlib import Path
 
@@ -11,7 +13,8 @@ from tests.commands.scripted_audits import model, use_scripted_instruments
 from tests.scripted_server import scripted_server
 
 PAGE = Path(__file__).parents[2] / "docs" / "python.md"
-EXAMPLES = re.findall(r"^```python\n(.*?)^```", PAGE.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+TEXT = PAGE.read_text(encoding="utf-8")
+OPENING, *EXAMPLES = re.findall(r"^```python\n(.*?)^```", TEXT, re.DOTALL | re.MULTILINE)
 
 
 def fill_in_the_sheet():
@@ -42,6 +45,12 @@ def variables(tmp_path_factory, small_gguf):
             if "pandas" not in example:
                 exec(example.replace("http://localhost:8080/v1", server.url), variables)
         yield variables
+
+
+def test_the_opening_example_prints_what_the_page_shows(tmp_path):
+    """It gets a process of its own, since the scripted instruments would label the recorded study anew."""
+    printed = subprocess.check_output([sys.executable, "-c", OPENING], cwd=tmp_path, encoding="utf-8")
+    assert f"```text\n{printed}```" in TEXT
 
 
 def test_the_examples_do_what_the_page_says(variables):
