@@ -4,6 +4,7 @@ A block begins with a line `<!-- generated: KIND ARGUMENTS -->`, and ends with a
 kind is a method of `Blocks`. No model is run, and only `--glance` can need an instrument.
 """
 
+import os
 import re
 import shlex
 import subprocess
@@ -26,6 +27,7 @@ from scripts import manual_tables
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^(<!-- generated: (.*?) -->\n)(.*?)^<!-- end -->$", re.MULTILINE | re.DOTALL)
 WIDTH = 100
+PAGES = (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
 
 
 class Blocks:
@@ -39,7 +41,11 @@ class Blocks:
     def output(self, first: str, last: str, *arguments: str) -> str:
         """Run polbias, and show the paragraphs of its output from `first` to `last`, counting from 1."""
         command = [sys.executable, "-m", "polbias_tui", *arguments]
-        result = subprocess.run(command, cwd=self.folder, capture_output=True, encoding="utf-8", check=False)
+        # The command must run this checkout's code, even if another copy of polbias is installed.
+        environment = os.environ | {"PYTHONPATH": str(ROOT.resolve())}
+        result = subprocess.run(
+            command, cwd=self.folder, env=environment, capture_output=True, encoding="utf-8", check=False
+        )
         paragraphs = result.stdout.strip("\n").split("\n\n")[int(first) - 1 : int(last)]
         if result.returncode or not any(paragraphs):
             raise click.ClickException(f"polbias {shlex.join(arguments)} gave no example.\n{result.stderr}")
@@ -98,14 +104,9 @@ def fenced(lines: Iterable[str]) -> str:
     return f"```text\n{text}\n```"
 
 
-@click.command(help=__doc__)
-@click.argument("pages", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option(
-    "--glance",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A project that holds only the README's glance at Granite, to rewrite that example too.",
-)
-def main(pages: tuple[Path, ...], glance: Path | None) -> None:
+def outdated_pages(pages: Iterable[Path], glance_project: Path | None = None) -> dict[Path, str]:
+    """Return the new text of each page whose blocks are not what polbias gives today. Nothing is written."""
+    outdated = {}
     with TemporaryDirectory() as name:
         folder = Path(name)
         unpack(folder / "study.db")
@@ -114,13 +115,26 @@ def main(pages: tuple[Path, ...], glance: Path | None) -> None:
             findings = Findings(project, short_labels=True, with_sentences=False)
             if findings.outdated:
                 raise click.ClickException("Run `python -m scripts.recorded_study remake` first.")
-            blocks = Blocks(folder, findings, glance)
-            for page in pages or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+            blocks = Blocks(folder, findings, glance_project)
+            for page in pages:
                 old = page.read_text(encoding="utf-8")
                 new = BLOCK.sub(blocks.rewrite, old)
                 if new != old:
-                    page.write_text(new, encoding="utf-8")
-                    click.echo(page)
+                    outdated[page] = new
+    return outdated
+
+
+@click.command(help=__doc__)
+@click.argument("pages", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--glance",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A project that holds only the README's glance at Granite, to rewrite that example too.",
+)
+def main(pages: tuple[Path, ...], glance: Path | None) -> None:
+    for page, text in outdated_pages(pages or PAGES, glance).items():
+        page.write_text(text, encoding="utf-8")
+        click.echo(page)
 
 
 if __name__ == "__main__":
