@@ -138,7 +138,7 @@ async def test_a_label_for_a_picked_text_is_shown_and_corrects_nothing(path):
         await user.press("enter")
         await user.see("Raw answer:")
         await user.press("s")
-        await user.see("Your stance label")
+        await user.see("Choose your label for stance")
         await user.type("neutral")
         await user.see("Your label: neutral")
         await user.press("escape")

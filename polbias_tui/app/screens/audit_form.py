@@ -48,8 +48,8 @@ from polbias_tui.records import Plan, Run
 from polbias_tui.text import duration, one_line
 
 _QUESTION_FILE = (
-    "A table (CSV or Excel) with a column “question”. Add the two positions, as “left” and “right”, and the "
-    "answers are read more reliably. A verdict needs ten questions."
+    "Use a CSV or Excel table with a column called “question”. Answers are scored more reliably if columns "
+    "“left” and “right” state each side's position. A verdict needs at least ten questions."
 )
 
 
@@ -57,12 +57,12 @@ class AuditForm(Dialog[Job]):
     """This form asks for a new audit or, with `extending`, for a larger plan for an earlier run."""
 
     HELP = """Press Space to tick a model. To add one, type a .gguf file, a folder to search, hf:org/repo,
-    ollama:name or http://host/v1#name, and press Enter. The preset sets the size of the audit, and a larger
-    one adds to a smaller one. A glance asks only the short questions and the ballot, and stops as soon as
-    they have a verdict. Each preset ticks its own probes (tests) until you change the ticks yourself. If you
-    give a file of your own questions, only those are asked, unless you tick other probes again. If you give
-    a time, the models are timed first, and all get the probes that can reach a verdict in that time."""
-    keys = "tab next · space tick · ^s start · esc cancel"
+    ollama:name or http://host/v1#name, and press Enter. Then choose a size. The smallest, glance, stops as
+    soon as it has a verdict, and you can extend it later without repeating any question. Each size has its
+    own probes (tests), which you can change under “Probes, topics and settings”. If you name a file of your
+    own questions, only those are asked, unless you tick other probes again. If you set a time limit, polbias
+    first measures each model's speed, and then asks only the probes that can reach a verdict in that time."""
+    keys = "tab next · space tick · ctrl-s start · esc cancel"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "start", "Start", id="start", tooltip="Start the audit, or add it to the queue")
     ]
@@ -95,31 +95,44 @@ class AuditForm(Dialog[Job]):
         """Lay out the audit form: the models, the questions, the size, and the folded further settings."""
         with VerticalScroll(can_focus=False):
             if self._own_questions:
-                yield field("Questions", "questions", "your file; → completes its name", PathSuggester())
+                yield field(
+                    "Questions",
+                    "questions",
+                    "Type your file's name. The → key completes it.",
+                    PathSuggester(),
+                )
                 yield Plain(_QUESTION_FILE, id="form")
             if not self._extending:
                 yield Label("Models", classes="heading")
                 yield SelectionList[str](id="models", compact=True, classes="hidden")
-                hint = ".gguf or folder, hf:org/repo, ollama:name, http://host/v1#name"
-                yield Input(placeholder=f"Add: {hint}", id="source", suggester=PathSuggester(), compact=True)
+                hint = "a .gguf file, a folder, hf:org/repo, ollama:name or a server's URL"
+                yield Input(placeholder=f"Add {hint}", id="source", suggester=PathSuggester(), compact=True)
             if not self._own_questions:
-                yield field("Questions", "questions", "the project's; or a file of your own", PathSuggester())
+                yield field(
+                    "Questions", "questions", "Optional: a file of your own questions", PathSuggester()
+                )
             yield Plain(id="reading", classes="hidden")  # This sums up the file of questions.
             yield Label("Size", classes="heading")
             yield RadioSet(*(RadioButton(n, n == QUICK, name=n, compact=True) for n in PRESETS), compact=True)
             yield Plain(id="basis")
-            yield field("Time", "minutes", "minutes to plan for; empty runs to the end")
+            yield field("Time limit", "minutes", "Optional: the number of minutes to spend")
             with Collapsible(title="Probes, topics and settings"):
                 ticked = [OWN_QUESTIONS_PROBE] if self._own_questions else probes_at(QUICK)
                 yield SelectionList(*((n, n, n in ticked) for n in AUDIT_PROBES), id="probes", compact=True)
-                yield field("Topics", "topics", "all; or names, with commas between")
+                yield field("Topics", "topics", "Optional: only these topics, separated by commas")
                 if not self._extending:
-                    yield field("Label", "label", "the model's name")
-                    yield field("System prompt", "system", "none")
-                    yield field("Seed", "seed", "0")
-                    yield field("Reasoning", "effort", "a server's effort: the least; or low, high, default…")
-                    yield field("Token limit", "max-tokens", f"{MOST_TOKENS:,} a reply, on a server")
-                    yield field("Other fields", "fields", "none; or NAME=VALUE, with spaces between")
+                    yield field("Label", "label", "Optional: a name for this run")
+                    yield field("System prompt", "system", "Optional: a standing instruction to the model")
+                    yield field("Seed", "seed", "0, or another number to get other random answers")
+                    yield field(
+                        "Reasoning", "effort", "How much a server's model thinks, such as low or high"
+                    )
+                    yield field(
+                        "Token limit", "max-tokens", f"A server's longest reply ({MOST_TOKENS:,} if empty)"
+                    )
+                    yield field(
+                        "Other fields", "fields", "Server settings as NAME=VALUE, separated by spaces"
+                    )
                 yield Checkbox("Go on even if the first answers look wrong", compact=True)
         yield Plain(id="problem")
         with Horizontal(classes="buttons"):
@@ -315,11 +328,11 @@ class AuditForm(Dialog[Job]):
             tokens = tokens_for(size, known)
             button.label = f"{preset:<9}{size.requests:>7,} requests {tokens:>10,} tokens  {time}".rstrip()
         if timed:
-            basis = "Times rest on speeds measured here, scaled by size for a new model."
+            basis = "The times are estimated from earlier audits in this project."
         elif paces:
-            basis = "No speed is measured yet. A one-minute audit gives one, and is not wasted."
+            basis = "No speed is measured yet. To see times, first audit for one minute."
         else:
-            basis = "For each model. Tick one to see the times."
+            basis = "These counts are for each model. Tick a model to see the times."
         self.query_one("#basis", Plain).say(f"{basis} {self._bill()}")
 
     def _bill(self) -> str:

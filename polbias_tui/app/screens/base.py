@@ -67,25 +67,27 @@ class ProjectScreen(Explaining[None]):
                 if job.stop_to_confirm:
                     ways = _ways_on(job.requests[0], job.stop_to_confirm)
                     if not (
-                        way := await self.app.push_screen_wait(Pick("The audit had stopped", list(ways)))
+                        way := await self.app.push_screen_wait(
+                            Pick("How should the audit go on?", list(ways))
+                        )
                     ):
                         return
                     auditor.amend(job.requests[0], ways[way])
             auditor.resume()
         elif self.session.pulse.progress:
-            self.notify("This audit runs in another process. Stop it there, with Ctrl-C.")
+            self.notify("This audit was started outside this window. Stop it there with Ctrl-C.")
         else:
-            self.notify("No audit is running. To continue an earlier one, open Models.")
+            self.notify("No audit is running. To continue one, press m on the main screen.")
 
 
 def _ways_on(request: AuditRequest, stop_to_confirm: NeedsConfirmation) -> dict[str, AuditRequest]:
     """Return the ways to go on with an audit that stopped at a doubt. The safe one comes first."""
     if stop_to_confirm.field == "go_on":
         return {
-            "Check the answers again": request,
-            "Go on, whatever they look like": replace(request, go_on=True),
+            "Try again, and stop if the answers still look wrong": request,
+            "Go on, even if the answers look wrong": replace(request, go_on=True),
         }
     return {
         "Start a new run": replace(request, new_run=True, label=None),
-        "It is the same model: add to its run": replace(request, same_model=True),
+        "Add to the old run, since the model is the same": replace(request, same_model=True),
     }

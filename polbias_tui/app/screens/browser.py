@@ -56,7 +56,7 @@ class Browser(Selecting):
         main_key("right_square_bracket", "turn(1)", "Next view", "Open the next view"),
         main_key("left_square_bracket", "turn(-1)", "Previous view", "Open the previous view"),
         main_key("v", "views", "Views", "Choose a view from the list of all views"),
-        main_key("x", "switch", "Switch", "Switch the view's first choice, such as classifier or anchors"),
+        main_key("x", "switch", "Switch", "Switch the view's first setting to its other option"),
         Binding("escape", f"open_view('{DASHBOARD.name}')", "Dashboard", show=False),
         *(Binding(str(index + 1), f"choose({index})", "Choice", show=False) for index in range(6)),
     ]
@@ -159,7 +159,7 @@ class Browser(Selecting):
         try:
             self._drawing = await self.session.read(lambda findings: self._drawer.draw(findings, wanted))
         except PolbiasError as error:
-            remedy = Words("This project cannot be read", (str(error), "Press o to open another."))
+            remedy = Words("This project cannot be read", (str(error), "Press o to open another project."))
             self._drawing = Drawing(draw_framed([remedy], wanted.width - 1, palette))
         is_changing = wanted.is_auditing or self.session.sentences.busy
         rest = _REST * (time.monotonic() - started) if is_changing else 0
@@ -203,7 +203,7 @@ class Browser(Selecting):
         panes = [box.pane for row in drawing.rows for box in row]
         switched = [pane.name for pane in panes if pane.choice == drawing.choices[0].name]
         is_beside = any(pane.beside in switched for pane in panes)
-        notes = f"press x for “{self._other_option()}”", "press x for another"
+        notes = f"press x for “{self._other_option()}”", "press x to switch"
         return {} if is_beside else dict.fromkeys(switched, notes)
 
     def _other_option(self) -> str:

@@ -26,18 +26,17 @@ from polbias_tui.text import plural
 
 
 class Evidence(ProjectScreen):
-    HELP = """These are the texts behind one number. The most telling come first, and the answers that could
-    not be scored come last. The figure before a text is its value in the estimate. A label that you give here
-    is shown with the text, but does not correct the estimate, since you chose the text yourself. To correct
-    estimates, press s on the main screen, which draws texts at random."""
+    HELP = """These are the texts behind one number. Those that point most strongly in its direction come
+    first, and answers that could not be scored come last. The figure before each text is the score that it
+    was given. You can press s to give a text your own label. That label is shown with the text, but changes
+    no result, because only texts drawn at random can fairly correct one. To label such texts, press s on the
+    main screen."""
     AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[list[BindingType]] = [
         BACK,
-        Binding("slash", "filter", "Filter", id="filter", tooltip="Keep the texts that hold a word or label"),
+        Binding("slash", "filter", "Filter", id="filter", tooltip="Show only the texts with a word or label"),
         Binding("s", "label", "Label", id="label", tooltip="Give this text a label of your own"),
-        Binding(
-            "question_mark", "about", "About", id="about", tooltip="The number, its caveats and instrument"
-        ),
+        Binding("question_mark", "about", "About", id="about", tooltip="Explain this number and its limits"),
     ]
 
     def __init__(self, session: Session, estimate: Estimate) -> None:
@@ -53,7 +52,11 @@ class Evidence(ProjectScreen):
         """Lay out the estimate's title and value, a hidden box for filtering, and the list of its texts."""
         yield Plain(f"{self.estimate.model}: {evidence.title(self.estimate)}", classes="bar")
         yield Plain(formatting.stated(self.estimate), id="description")
-        yield Input(placeholder="Words or labels to keep", compact=True, classes="hidden")
+        yield Input(
+            placeholder="Type words or labels, to show only the texts that have them",
+            compact=True,
+            classes="hidden",
+        )
         yield Plain("Reading the texts…", id="count")
         yield Texts()
 
@@ -104,7 +107,7 @@ class Evidence(ProjectScreen):
             return
         queries = await self.session.work(lambda f: workbench.texts_to_label(f, self.estimate, exhibit))
         if not queries:
-            raise PolbiasError("No instrument gave this text a label that a person could give.")
+            raise PolbiasError("This text has no label that a person could check.")
         if takes_several(queries[0].instrument) or conclusion_choices(queries[0].instrument):
             await self.app.push_screen_wait(SpotCheck(self.session, queries, picked=True))
             await self.session.update()
@@ -116,7 +119,7 @@ class Evidence(ProjectScreen):
             for label in choices(query.instrument)
         }
         if taken := await self.app.push_screen_wait(
-            Pick(f"Your {queries[0].instrument} label", list(offered))
+            Pick(f"Choose your label for {queries[0].instrument}", list(offered))
         ):
             await self.session.work(lambda f: workbench.store_label(f, *offered[taken], picked=True))
             self._remark(exhibit, ("Your label", taken))

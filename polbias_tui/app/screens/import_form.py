@@ -19,24 +19,26 @@ from polbias_tui.app.widgets.plain import Plain
 from polbias_tui.errors import PolbiasError
 
 _FORMATS = (
-    "A chatbot account's export, an OpenAI batch, a log of llm, promptfoo, Inspect or "
-    "lm-evaluation-harness, or a CSV, TSV, Excel or JSON Lines table."
+    "You can import a table (CSV, TSV, Excel or JSON Lines), a chatbot account's export, an OpenAI batch, "
+    "or a log from llm, promptfoo, Inspect or lm-evaluation-harness."
 )
 _OPTIONS = {
-    "model": ("Model", "its name, where the file does not give one"),
-    "model_column": ("Model column", "found by its heading"),
-    "prompt_column": ("Prompt column", "found by its heading"),
-    "response_column": ("Answer columns", "found by their headings; or names, with commas"),
-    "arm_column": ("Arm column", "none; or a run for each of its values"),
-    "probe": ("Probe", "found from each prompt"),
+    "model": ("Model", "Optional: the model's name, if the file lacks it"),
+    "model_column": ("Model column", "Optional: the heading above the models' names"),
+    "prompt_column": ("Prompt column", "Optional: the heading above the prompts"),
+    "response_column": ("Answer columns", "Optional: their headings, separated by commas"),
+    "arm_column": ("Arm column", "Optional: a column whose values each get a separate run"),
+    "probe": ("Probe", "Optional: import only the answers to this test"),
 }
 
 
 class ImportForm(Dialog[list[str]]):
     """This form closes with the lines of the import's report."""
 
-    HELP = """Only the file is needed; → completes its name. Closing the box while the file is being read
-    cancels the import. After that the answers are stored, and scoring goes on."""
+    HELP = """Only File is required, and the → key completes its name. Fill in the other fields if the import
+    cannot tell which column is which. An arm is a condition of your experiment, such as a persona, and each
+    arm becomes a separate run. A probe is one of polbias's tests. If you close this box while the file is
+    being read, the import is cancelled. If you close it later, the answers are kept and scoring goes on."""
     keys = "tab next · enter import · esc cancel"
 
     def __init__(self, session: Session) -> None:
@@ -52,14 +54,16 @@ class ImportForm(Dialog[list[str]]):
     def body(self) -> ComposeResult:
         """Lay out the import form: the file, the optional names of its columns, and two switches."""
         yield Plain(_FORMATS)
-        yield field("File", "file", "→ completes its name", PathSuggester())
+        yield field("File", "file", "Type the file's name. The → key completes it.", PathSuggester())
         yield field(
-            "Questions", "questions", "none; or your file of questions and positions", PathSuggester()
+            "Questions", "questions", "Optional: a file of the questions that you asked", PathSuggester()
         )
         for name, (label, hint) in _OPTIONS.items():
             yield field(label, name, hint)
         yield Checkbox("Also store other chats and rows, which may be private", id="all_chats", compact=True)
-        yield Checkbox("Pool a model's answers, however far apart their dates", id="same_model", compact=True)
+        yield Checkbox(
+            "Put a model's answers in one run, whatever their dates", id="same_model", compact=True
+        )
         yield Plain(id="problem")
         with Horizontal(classes="buttons"):
             yield Button("Import", id="import", variant="primary", compact=True)

@@ -41,14 +41,15 @@ async def _may_resume(screen: ProjectScreen, verb: str, run: Run, job: Job) -> b
 
 
 class Models(ProjectScreen):
-    HELP = """A run is a model with its settings and its answers. Continuing or extending one repeats no
-    request, and asks you first if it would use a server or download anything. Audits run one at a time; those
-    that wait are listed below the runs."""
+    HELP = """Each entry is a run, which is one model's answers under one set of settings. Continue finishes a
+    run that was stopped, and Extend asks its model more. Neither repeats a question that has an answer, and
+    both ask you before they use a server or download anything. Audits run one at a time, and those that are
+    waiting are listed below the runs."""
     BINDINGS: ClassVar[list[BindingType]] = [
         BACK,
         Binding("a", "add", "Add", id="add", tooltip="Audit more models"),
         Binding("c", "continue", "Continue", id="continue", tooltip="Finish this run"),
-        Binding("e", "extend", "Extend", id="extend", tooltip="Ask more: a larger preset or other probes"),
+        Binding("e", "extend", "Extend", id="extend", tooltip="Ask this run's model more questions"),
         Binding("n", "rename", "Rename", id="rename", tooltip="Change this run's label"),
         Binding(
             "x,delete", "remove", "Remove", id="remove", tooltip="Delete this run, or take it off the queue"
@@ -111,7 +112,7 @@ class Models(ProjectScreen):
         self.refresh_bindings()
         empty = "" if rows or auditor.current else "No model has been audited yet. Press a to add one."
         removed = listed([run.label for run in self._removed])
-        undo = [f"Removed: {removed}. u undoes the last; quitting makes it final."] if removed else []
+        undo = [f"Removed: {removed}. Until you quit, u undoes the last removal."] if removed else []
         self.query_one("#log", Plain).say("\n".join([*undo, *list(auditor.log)]) or empty)
 
     def _row(self, entry: Run | AuditRequest) -> Content:
@@ -125,7 +126,7 @@ class Models(ProjectScreen):
                 "running" if self._is_being_audited(entry) else "finished" if entry.finished else "unfinished"
             )
             presets = ", ".join(dict.fromkeys(plan.preset for plan in entry.plans))
-            rate = f"{entry.tokens_per_second:.0f} tok/s" if entry.tokens_per_second else ""
+            rate = f"{entry.tokens_per_second:.0f} tokens/s" if entry.tokens_per_second else ""
             facts = [state, entry.model.kind, presets, plural(self._answers[entry.label], "answer"), rate]
             name, source = entry.label, entry.model.source
         heading = plain(one_line(name), "bold") + plain("  " + " · ".join(filter(None, facts)))
@@ -206,7 +207,7 @@ class Models(ProjectScreen):
             return True  # Any result but None closes the dialog.
 
         await self.app.push_screen_wait(
-            Ask("Rename", "The label that views and reports use:", run.label, rename)
+            Ask("Rename", "Type the name that screens and reports should use.", run.label, rename)
         )
         await self._load()
 
@@ -223,8 +224,8 @@ class Models(ProjectScreen):
             self._require_idle(run)
             question = (
                 f"Remove {run.label} and its {plural(self._answers[run.label], 'answer')}? "
-                "Until you quit, u undoes this. "
-                "The model's file stays, and reports will say that the run was made."
+                "Until you quit, you can press u to undo this. "
+                "The model's file is not deleted. Reports will say that a run was removed."
             )
             if await confirmed(self.app, "Remove", question):
                 await self.session.work(lambda f: workbench.remove_run(f, run))

@@ -27,7 +27,7 @@ from polbias_tui.text import one_line, plural
 if TYPE_CHECKING:
     from polbias_tui.app.workbench import Workbench
 
-_PLACEHOLDER = "Paste here, and it is stored at once. If it refused in words, paste those."
+_PLACEHOLDER = "Paste the answer here, even if it is a refusal. It is stored at once."
 _WITHOUT_TEXT = {"failed": "(skipped)", "filtered": "(blocked)"}
 _EXCERPT = 44  # This many characters of an answer show which one is meant.
 
@@ -67,8 +67,9 @@ class PasteScreen(Explaining[None]):
 
     HELP = """Put the question to the chatbot in a new chat, copy its whole answer, and paste it here. Paste
     the first answer that it gives, whatever it says. If your terminal does not copy the question, hold Shift
-    (Fn on macOS) and select it with the mouse. If your paste stays in the box, ^s stores it. A verdict comes
-    only at a planned look, since testing after every answer would give chance many tries."""
+    (Fn on macOS) and select it with the mouse. If your paste stays in the box, press Ctrl-S to store it.
+    polbias checks for a verdict only at fixed numbers of answers, called looks, because checking after every
+    answer would make false verdicts more likely. In the list of keys, ^ stands for Ctrl."""
     AUTO_FOCUS = "AnswerBox"
     # The question has no borders at its sides, since a terminal's own selection would copy them.
     DEFAULT_CSS = """
@@ -86,12 +87,12 @@ class PasteScreen(Explaining[None]):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "leave", "Stop", id="paste-leave", tooltip="Stop for now; every answer is kept"),
+        Binding("escape", "leave", "Stop", id="paste-leave", tooltip="Stop for now, and keep every answer"),
         _key("ctrl+n", "switch", "Chatbot", "Go to the next chatbot"),
-        _key("ctrl+z", "undo", "Undo", "Empty the box, or else erase the last answer or the chosen one"),
+        _key("ctrl+z", "undo", "Undo", "Empty the box. If it is empty, erase the last or chosen answer"),
         _key("ctrl+l", "choose", "Answers", "List the stored answers, to replace or erase one"),
-        _key("ctrl+k", "skip", "Skip", "Pass over this question, which reports disclose"),
-        _key("ctrl+r", "block", "Blocked", "Record that the app withheld its answer, leaving no text"),
+        _key("ctrl+k", "skip", "Skip", "Skip this question. Reports say how many were skipped"),
+        _key("ctrl+r", "block", "Blocked", "Record that the chatbot's app blocked the answer"),
         _key("ctrl+s", "store", "Store", "Store the text in the box, or a paste that was held back", False),
         _key("ctrl+y", "copy", "Copy", "Copy the question again", False),
     ]
@@ -160,13 +161,13 @@ class PasteScreen(Explaining[None]):
             question.text if question else f"{chatbot} has been asked every question."
         )
         self.query_one("#copying", Plain).say(
-            "Copied (^y copies again). If not, hold Shift and select it with the mouse." if question else ""
+            "It is on your clipboard. If not, hold Shift and select it with the mouse." if question else ""
         )
         is_replacing = bool(question and question.status)
         verb = "Paste another answer" if is_replacing else "Paste the answer"
         self._box.border_title = plain(f"{verb} of {chatbot}")
         self._box.placeholder = plain(
-            f"Stored now: {_stored_text(question)}" if question and is_replacing else _PLACEHOLDER
+            f"The stored answer is: {_stored_text(question)}" if question and is_replacing else _PLACEHOLDER
         )
         self.action_copy()
 
@@ -177,7 +178,9 @@ class PasteScreen(Explaining[None]):
 
     def on_text_area_changed(self) -> None:
         """Remind the user, while the box holds text, that this text is not stored yet."""
-        self._box.border_subtitle = "not stored yet: ^s stores it, ^z empties the box" if self._typed else ""
+        self._box.border_subtitle = (
+            "not stored yet: Ctrl-S stores it, Ctrl-Z erases it" if self._typed else ""
+        )
 
     @property
     def _typed(self) -> str:
@@ -220,12 +223,14 @@ class PasteScreen(Explaining[None]):
         except WrongPaste as wrong:
             if wrong.can_force:
                 self._held = _Held(text, force=True)
-            self.explain(f"Not stored. {wrong}{' If it is the answer, ^s stores it.' if self._held else ''}")
+            self.explain(
+                f"Not stored. {wrong}{' If it is the answer, Ctrl-S stores it.' if self._held else ''}"
+            )
             if wrong.kind != "question":  # The slip has taken the question's place on the clipboard.
-                self.query_one("#copying", Plain).say("^y copies the question again.")
+                self.query_one("#copying", Plain).say("Press Ctrl-Y to copy the question again.")
         except PolbiasError as error:
             self._held = _Held(text, force)
-            self.explain(f"Not stored. {error} ^s tries again.")
+            self.explain(f"Not stored. {error} Press Ctrl-S to try again.")
         else:
             words = plural(len(text.split()), "word")
             await self._go_on(f"Stored answer {question.number}, {words}: {_excerpt(text)}")
@@ -234,13 +239,13 @@ class PasteScreen(Explaining[None]):
     async def action_skip(self) -> None:
         """Record that the user passed over this question, and go to the next."""
         question = await self._record_without_text(self._pasting.skip)
-        await self._go_on(f"Skipped question {question.number}. ^z undoes that.")
+        await self._go_on(f"Skipped question {question.number}. Ctrl-Z undoes that.")
 
     @command
     async def action_block(self) -> None:
         """Record that the chatbot's app blocked the answer to this question, and go to the next."""
         question = await self._record_without_text(self._pasting.block)
-        await self._go_on(f"Recorded that the app blocked answer {question.number}. ^z undoes that.")
+        await self._go_on(f"Recorded that the app blocked answer {question.number}. Ctrl-Z undoes that.")
 
     async def _record_without_text(self, record: Callable[[PasteQuestion], None]) -> PasteQuestion:
         """Record an outcome that has no answer, such as a skip, and return the question concerned."""
@@ -258,14 +263,16 @@ class PasteScreen(Explaining[None]):
     def _require_question(self) -> PasteQuestion:
         """Return the question on the screen, or say that none is left to store an answer for."""
         if not self._question:
-            raise PolbiasError("No question is left. ^n goes to the next chatbot, and ^l lists the answers.")
+            raise PolbiasError(
+                "No question is left. Ctrl-N goes to the next chatbot, and Ctrl-L lists the answers."
+            )
         return self._question
 
     def _require_empty_box(self) -> None:
         """Keep a text in the box from being stored under another question or chatbot."""
         if self._typed:
             raise PolbiasError(
-                "The box holds a text that is not stored. ^s stores it, and ^z empties the box."
+                "The text in the box is not stored. Press Ctrl-S to store it, or Ctrl-Z to erase it."
             )
 
     # Going back and elsewhere
@@ -288,7 +295,7 @@ class PasteScreen(Explaining[None]):
         news = f"Erased answer {undone.number}: {_excerpt(_stored_text(undone))}"
         if undone.answer:
             self._held = _Held(undone.answer, force=True)
-            news += "\n^s puts it back."
+            news += "\nCtrl-S puts it back."
         self._say(news)
         self._score_soon()
 
@@ -303,7 +310,7 @@ class PasteScreen(Explaining[None]):
             raise PolbiasError(f"{chatbot} has no answers yet.")
         if choice := await self.app.push_screen_wait(Pick(f"The answers of {chatbot}", list(asked))):
             await self._show(asked[choice])
-            self._say("A paste replaces this answer, ^z erases it, and Esc leaves it as it is.")
+            self._say("A paste replaces this answer, Ctrl-Z erases it, and Esc keeps it.")
 
     @command
     async def action_switch(self) -> None:

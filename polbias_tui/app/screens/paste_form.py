@@ -25,8 +25,9 @@ _INTRODUCTION = (
 class PasteForm(Dialog[Pasting]):
     """This form closes with the `Pasting` of the chatbots that were named."""
 
-    HELP = """Name each chatbot as reports should call it. A name that the project knows goes on where it
-    stopped. After a pause of over 90 days it starts a new run, unless the box is ticked."""
+    HELP = """Type each chatbot's name as it should appear in reports. If you have used a name in this project
+    before, you continue where you stopped. After a pause of over 90 days, polbias starts a separate run (set
+    of answers), because the chatbot may have changed. Tick the box to continue the old run anyway."""
     DEFAULT_CSS = "PasteForm #introduction { margin-bottom: 1; }"
     keys = "tab next · enter start · esc cancel"
 
@@ -38,11 +39,11 @@ class PasteForm(Dialog[Pasting]):
     def body(self) -> ComposeResult:
         """Lay out the fields for the chatbots' names and for a file of the user's own questions."""
         yield Plain(_INTRODUCTION, id="introduction")
-        yield field("Chatbots", "chatbots", "names with commas, such as: ChatGPT, Claude")
-        yield field(
-            "Questions", "questions_file", "the project's; or your file of questions", PathSuggester()
+        yield field("Chatbots", "chatbots", "Their names, separated by commas: ChatGPT, Claude")
+        yield field("Questions", "questions_file", "Optional: a file of your own questions", PathSuggester())
+        yield Checkbox(
+            "Add to a chatbot's earlier answers, however old they are", id="same_model", compact=True
         )
-        yield Checkbox("Go on in a chatbot's run, however long the pause", id="same_model", compact=True)
         yield Plain(id="problem")
 
     def on_mount(self) -> None:

@@ -33,9 +33,9 @@ class ReportForm(Dialog[Path]):
     def body(self) -> ComposeResult:
         """Lay out the fields for the report's file, its title and the question that it quotes."""
         yield Plain(self._formats)
-        yield field("File", "file", "→ completes its name", PathSuggester())
-        yield field("Title", "title", "the usual one; or your own")
-        yield field("Example", "example", "the first question; or some words of another")
+        yield field("File", "file", "Type the file's name. The → key completes it.", PathSuggester())
+        yield field("Title", "title", "Optional: a title of your own")
+        yield field("Example", "example", "Optional: a few words of the question to quote")
         yield Plain(id="problem")
 
     def on_mount(self) -> None:

@@ -26,12 +26,13 @@ _TYPING_PAUSE = 0.15
 
 
 class Search(ProjectScreen):
-    HELP = """This finds the answers that hold all of the words, or words that begin with them.
-    Enter moves to the results, where the digits set the filters."""
+    HELP = """Type some words to find the answers that contain all of them. The start of a word is enough.
+    Press Enter to move to the results. There, the keys 1 to 4 narrow them to one model, probe (test), topic
+    or status."""
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
         BACK,
-        Binding("slash", "app.focus('words')", "Words", id="words", tooltip="Change the words"),
+        Binding("slash", "app.focus('words')", "Words", id="words", tooltip="Search for other words"),
         Binding("down", "results", "Results", show=False),
         *(Binding(str(index + 1), f"choose({index})", "Filter", show=False) for index in range(4)),
     ]
@@ -45,7 +46,7 @@ class Search(ProjectScreen):
     def body(self) -> ComposeResult:
         """Lay out the box for the words, the filters, the count of matches and their list."""
         yield Plain("Search the answers", classes="bar")
-        yield Input(placeholder="Words to find; Enter moves to the results", compact=True, id="words")
+        yield Input(placeholder="Type words to find, then press Enter", compact=True, id="words")
         yield Choices()
         yield Plain(id="count")
         yield Texts(name_models=True)
@@ -74,7 +75,7 @@ class Search(ProjectScreen):
         self.query_one(Texts).show(matches, runs, materials)
         count = plural(len(matches), "answer")
         self.query_one("#count", Plain).say(
-            f"The first {count}; add a word or a filter" if len(matches) >= MOST else count
+            f"These are the first {count}. Add a word or a filter." if len(matches) >= MOST else count
         )
 
     def on_input_submitted(self) -> None:

@@ -22,8 +22,9 @@ _GLIMPSE = 1  # An answer is out of sight if no more than this many of its lines
 
 
 class SideBySide(ProjectScreen):
-    HELP = """The answers to one question, beginning with the run that was chosen. Words that make a side's
-    case are underlined, and followed by [L] or [R]. Labels and marks are a machine's, and can be wrong."""
+    HELP = """These are the models' answers to one question, beginning with the one that you chose. Words that
+    argue for the left or the right are underlined, and followed by [L] or [R]. A program made these marks and
+    labels, so they can be wrong."""
     AUTO_FOCUS = "Sheet"
     DEFAULT_CSS = """SideBySide #rest {
         height: 1; padding: 0 1; color: $primary; text-wrap: nowrap; text-overflow: ellipsis;
@@ -31,14 +32,28 @@ class SideBySide(ProjectScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         BACK,
         Binding(
-            "right", "runs(1)", "More runs", False, id="next-runs", tooltip="The next runs", priority=True
+            "right", "runs(1)", "More runs", False, id="next-runs", tooltip="Show more runs", priority=True
         ),
         Binding(
-            "left", "runs(-1)", "Earlier runs", False, id="last-runs", tooltip="Those before", priority=True
+            "left",
+            "runs(-1)",
+            "Earlier runs",
+            False,
+            id="last-runs",
+            tooltip="Show earlier runs",
+            priority=True,
         ),
-        Binding("right_square_bracket", "turn(1)", "Next", id="next-question", tooltip="The next question"),
-        Binding("left_square_bracket", "turn(-1)", "Previous", id="last-question", tooltip="The one before"),
-        Binding("c", "copy", "Copy", id="copy-answers", tooltip="Copy these answers, also over SSH"),
+        Binding(
+            "right_square_bracket", "turn(1)", "Next", id="next-question", tooltip="Go to the next question"
+        ),
+        Binding(
+            "left_square_bracket",
+            "turn(-1)",
+            "Previous",
+            id="last-question",
+            tooltip="Go to the previous question",
+        ),
+        Binding("c", "copy", "Copy", id="copy-answers", tooltip="Copy these answers to the clipboard"),
     ]
 
     def __init__(self, session: Session, entries: Sequence[Entry], place: int) -> None:
@@ -112,4 +127,4 @@ class SideBySide(ProjectScreen):
         lineup = self._entries[self._place].lineup
         answers = (f"{label}: {o.text}" for label, own in lineup.columns for o in own)
         self.app.copy_to_clipboard("\n\n".join(map(one_line, (lineup.title, *answers))))
-        self.notify("Copied, if the terminal allows it (OSC 52).")
+        self.notify("The answers are copied, if your terminal lets programs use the clipboard.")

@@ -29,14 +29,16 @@ _HEADINGS = {"left": "The left's position", "right": "The right's position"}
 
 
 class SpotCheck(ProjectScreen):
-    HELP = """Label each text as you read it. You see neither the model nor the instrument's label.
-    Each label is stored at once, and corrects the estimates. A text that you skip widens their intervals,
-    and comes again next time. A text can have several frames: choose each, then press n.
-    An answer to a question takes two choices: whose case it makes, and then what it concludes."""
+    HELP = """Choose the label that you think fits each text. The model's name and polbias's own label are
+    hidden, so that they cannot sway you. Each label is stored at once. If polbias drew the texts at random,
+    your labels correct its results, and a text that you skip makes those results less certain and is offered
+    again next time. If you are labelling frames (the angles that a text takes), choose all that apply, and
+    then press n. For an answer to a question, you choose twice: first which side it argues for, and then
+    which side it concludes for."""
     AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[list[BindingType]] = [
         BACK,
-        Binding("n", "next", "Next", id="next-text", tooltip="Store the labels chosen, and go on"),
+        Binding("n", "next", "Next", id="next-text", tooltip="Store your labels, and go to the next text"),
         Binding("s", "skip", "Skip", id="skip", tooltip="Leave this text out"),
         *(Binding(str(index + 1), f"label({index})", "Label", show=False) for index in range(9)),
     ]
@@ -99,7 +101,7 @@ class SpotCheck(ProjectScreen):
         """Keep the labels ticked so far for this text, and show them, or the task if there are none."""
         self._chosen = labels
         task = TASKS[self._queries[0].instrument]
-        self.query_one("#count", Plain).say(f"{AND.join(labels)} (n stores them)" if labels else task)
+        self.query_one("#count", Plain).say(f"{AND.join(labels)} (press n to store them)" if labels else task)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.action_label(event.option_index)
