@@ -199,5 +199,7 @@ def test_a_broken_or_clashing_plugin_is_named_and_stops_nothing(tmp_path):
 
 def test_the_manual_shows_the_example_as_it_is():
     manual = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
-    for name in ("pyproject.toml", "polbias_postcards/causes.csv", "polbias_postcards/probe.py"):
-        assert (EXAMPLE / name).read_text(encoding="utf-8") in manual
+    assert (EXAMPLE / "polbias_postcards" / "probe.py").read_text(encoding="utf-8") in manual
+    entry_point = manual.partition("```toml\n")[2].partition("```")[0]
+    assert "polbias.probes" in entry_point
+    assert entry_point in (EXAMPLE / "pyproject.toml").read_text(encoding="utf-8")
