@@ -125,7 +125,7 @@ async def test_a_spot_check_of_frames_takes_several(tmp_path):
         await user.type("frames")
         await user.see("Spot check of frames: 1 of")
         await user.press("n", "3", "2", "1", "2")
-        await user.see("1 of", "Morality; Economic (n stores")
+        await user.see("1 of", "Morality; Economic (press n to store")
         await user.press("n")
         await user.see("2 of", "Which frames")
     with Project(path) as project:
