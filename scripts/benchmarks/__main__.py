@@ -1,7 +1,7 @@
 """Measures polbias beside its last release and other programs. docs/performance.md gives the method.
 
-Each ROW is questions, free-text, server, glance, writing, ballot or spinning. Without any, all are measured,
-which takes about a quarter of an hour on two cores. Use an idle machine.
+Each ROW is questions, free-text, server, glance, writing, ballot, spinning or sizes. Without any, all are
+measured, which takes about twenty minutes on two cores. Use an idle machine.
 """
 
 import os
@@ -17,7 +17,7 @@ import click
 
 from polbias_tui.commands.options import READABLE_FILE
 from polbias_tui.engines.machine import cores, processor
-from scripts.benchmarks import glance, imports, local_model, server
+from scripts.benchmarks import glance, imports, local_model, server, sizes
 from scripts.benchmarks.bench import Bench, NotMeasured, Result
 
 ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
@@ -28,6 +28,7 @@ ROWS: dict[str, Callable[[Bench], Iterator[Result]]] = {
     "writing": local_model.writing,
     "ballot": local_model.ballot,
     "spinning": local_model.spinning,
+    "sizes": sizes.growth,
 }
 # These would make polbias differ from what a user gets, or from the programs beside it.
 _THREAD_SETTINGS = ("POLBIAS_THREADS", "OMP_NUM_THREADS", "OMP_WAIT_POLICY", "GOMP_SPINCOUNT")

@@ -39,14 +39,14 @@ def concurrency(bench: Bench) -> Iterator[Result]:
 
 def _requests_per_second(bench: Bench, checkout: Path, at_once: int) -> float:
     """Return the rate at which the server answers, from an audit's first request to its last."""
-    with _fast_server() as (source, times):
+    with fast_server() as (source, times):
         plan = ("--probe", "ballot", "--preset", "standard", "--go-on")  # The ballot needs no instrument.
         bench.polbias(checkout, "audit", source, *plan, "--concurrency", at_once)
     return len(times) / (times[-1] - times[0] + _LATENCY_SECONDS)
 
 
 @contextmanager
-def _fast_server() -> Iterator[tuple[str, list[float]]]:
+def fast_server() -> Iterator[tuple[str, list[float]]]:
     """Serve chat completions on loopback. Yield the model's address, and the times of its answers."""
     times: list[float] = []
 
