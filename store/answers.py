@@ -27,14 +27,25 @@ _LATEST = """(a.status != 'failed' OR NOT EXISTS (
 class Answers(Runs):
     def add_answer(self, run: Run, answer: Answer) -> Answer:
         """Store an answer with its prompt and texts, and return it as it was stored."""
-        answer = replace(answer, run_id=run.id, created=answer.created or now())
         with self.transaction():
             self._require_run(run.id)
-            row = rows.from_answer(answer) | {"prompt_id": self._prompt_id(answer.prompt)}
-            answer = replace(answer, id=self._insert("answers", row))
-            self._write_texts(answer)
-            (stored,) = self._query(f"{rows.ANSWERS} WHERE a.id = ?", [answer.id])
+            (stored,) = self._query(f"{rows.ANSWERS} WHERE a.id = ?", [self._insert_answer(run, answer)])
         return replace(rows.answer(stored), prompt=answer.prompt)
+
+    def add_imported_answer(self, run: Run, answer: Answer, mark: str) -> None:
+        """Store an answer with the mark by which another import knows it, inside the caller's transaction.
+
+        An import is undone as a whole, so its many rows are spared a savepoint each.
+        """
+        self._insert_answer(run, answer)
+        self._insert_mark(run, mark)
+
+    def _insert_answer(self, run: Run, answer: Answer) -> int:
+        """Insert an answer with its prompt and texts, and return its id."""
+        row = rows.from_answer(answer) | {"run_id": run.id, "created": answer.created or now()}
+        answer_id = self._insert("answers", row | {"prompt_id": self._prompt_id(answer.prompt)})
+        self._write_texts(answer_id, answer.texts)
+        return answer_id
 
     def _prompt_id(self, prompt: Prompt) -> int:
         """Return the id of the prompt's row, and insert the row if it is new.
@@ -52,7 +63,7 @@ class Answers(Runs):
             self._require_run(answer.run_id)
             self.db.execute("UPDATE answers SET status = ? WHERE id = ?", [answer.status, answer.id])
             self.db.execute("DELETE FROM texts WHERE answer_id = ?", [answer.id])
-            self._write_texts(answer)
+            self._write_texts(answer.id, answer.texts)
 
     def remove_answer(self, answer: Answer, marks: Sequence[str]) -> None:
         """Erase an answer and the marks that its import left, so that nothing of its text stays in the file.
@@ -66,10 +77,10 @@ class Answers(Runs):
             sql = f"DELETE FROM import_marks WHERE run_id = ? AND mark {IN}"
             self._write(sql, [answer.run_id, json.dumps(marks)])
 
-    def _write_texts(self, answer: Answer) -> None:
+    def _write_texts(self, answer_id: int, texts: Sequence[str]) -> None:
         """Store the texts that were cut from an answer for scoring, such as its headlines, in their order."""
-        for position, text in enumerate(answer.texts):
-            self._insert("texts", {"answer_id": answer.id, "position": position, "text": text})
+        for position, text in enumerate(texts):
+            self._insert("texts", {"answer_id": answer_id, "position": position, "text": text})
 
     def answers(
         self,
@@ -103,7 +114,9 @@ class Answers(Runs):
         if not attempts:
             conditions.append(_LATEST)
         where = " AND ".join(conditions)
-        sql = f"{rows.ANSWERS} WHERE {where} ORDER BY a.id LIMIT ?"
+        # The ids are chosen first, so that SQLite need not sort whole answers.
+        chosen = f"SELECT a.id FROM answers a JOIN prompts p ON p.id = a.prompt_id WHERE {where}"
+        sql = f"{rows.ANSWERS} WHERE a.id IN ({chosen} ORDER BY a.id LIMIT ?) ORDER BY a.id"
         return self._decode_answers(self._query(sql, [*used.values(), limit]))
 
     def _decode_answers(self, stored: Iterator[rows.Row]) -> Iterator[Answer]:
@@ -204,7 +217,11 @@ class Answers(Runs):
     def add_mark(self, run: Run, mark: str) -> None:
         """Leave a mark on a run, by which a later import knows what is there already."""
         with self.transaction():
-            self._insert("import_marks", {"run_id": run.id, "mark": mark}, "IGNORE")
+            self._insert_mark(run, mark)
+
+    def _insert_mark(self, run: Run, mark: str) -> None:
+        """Insert a mark inside the caller's transaction, unless the run has it already."""
+        self._insert("import_marks", {"run_id": run.id, "mark": mark}, "IGNORE")
 
     def replace_mark(self, run: Run, prefix: str, value: str) -> None:
         """Make `prefix` followed by `value` the run's only mark that begins with that prefix."""

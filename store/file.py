@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -183,10 +184,7 @@ class ProjectFile:
 
         `on_conflict` is SQLite's word for what to do with a duplicate, such as IGNORE.
         """
-        columns, marks = ", ".join(f'"{name}"' for name in row), ", ".join("?" * len(row))
-        return self._write(
-            f"INSERT OR {on_conflict} INTO {table} ({columns}) VALUES ({marks})", [*row.values()]
-        )
+        return self._write(insert_statement(table, tuple(row), on_conflict), [*row.values()])
 
     def _update(self, table: str, id_: int, row: Mapping[str, Any]) -> None:
         """Set these columns of the row with this id, inside the caller's transaction."""
@@ -194,6 +192,13 @@ class ProjectFile:
         self._write(f"UPDATE {table} SET {columns} WHERE id = ?", [*row.values(), id_])
 
 
+@cache
+def insert_statement(table: str, columns: tuple[str, ...], on_conflict: str) -> str:
+    """Return the SQL that inserts one row with these columns."""
+    names, marks = ", ".join(f'"{name}"' for name in columns), ", ".join("?" * len(columns))
+    return f"INSERT OR {on_conflict} INTO {table} ({names}) VALUES ({marks})"
+
+
 def _storable(values: Sequence[Any]) -> list[Any]:
     """Replace the halves of surrogate pairs in strings, which SQLite cannot store."""
-    return [well_formed(value) if isinstance(value, str) else value for value in values]
+    return [well_formed(v) if isinstance(v, str) and not v.isascii() else v for v in values]

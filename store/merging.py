@@ -8,7 +8,7 @@ from polbias_tui.records import Prompt, Run
 from polbias_tui.store import rows
 from polbias_tui.store.answers import Answers
 from polbias_tui.store.connection import explain_damaged_json
-from polbias_tui.store.file import IN
+from polbias_tui.store.file import IN, insert_statement
 
 _RUNS = "SELECT value FROM json_each(:runs)"
 _ANSWERS = f"SELECT id FROM answers WHERE run_id IN ({_RUNS})"
@@ -75,6 +75,5 @@ class Merging(Answers):
     def _insert_many(self, table: str, new_rows: Sequence[rows.Row], on_conflict: str) -> None:
         """Insert many rows with the same columns in one statement, which is far faster than one by one."""
         if new_rows:
-            columns, marks = ", ".join(f'"{name}"' for name in new_rows[0]), ", ".join("?" * len(new_rows[0]))
-            sql = f"INSERT OR {on_conflict} INTO {table} ({columns}) VALUES ({marks})"
+            sql = insert_statement(table, tuple(new_rows[0]), on_conflict)
             self.db.conn.executemany(sql, (list(row.values()) for row in new_rows))

@@ -6,8 +6,9 @@ A project may be anyone's, so a reader raises one of `MISSHAPEN` for JSON that p
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, asdict, dataclass, fields
-from functools import cache
+from functools import cache, lru_cache
 from itertools import starmap
+from operator import itemgetter
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -36,6 +37,8 @@ ANSWERS = """SELECT a.*, p.probe, p."group", p.text AS prompt, p.sample, p.item,
     (SELECT json_group_array(text)
         FROM (SELECT text FROM texts WHERE answer_id = a.id ORDER BY position)) AS texts
     FROM answers a JOIN prompts p ON p.id = a.prompt_id"""
+_prompt_values = itemgetter(*("prompt" if f.name == "text" else f.name for f in fields(Prompt)))
+_REMEMBERED_PROMPTS = 2**14
 _PLAN_DEFAULTS = asdict(Plan())
 _ESTIMATE_DEFAULTS = {
     f.name: f.default if f.default_factory is MISSING else f.default_factory()
@@ -103,7 +106,9 @@ def _checked(value: Any, expected: Any) -> Any:
 
 def _items(value: Any, expected: Any) -> tuple[Any, ...]:
     """Return a JSON list as a tuple, checking the type of each item."""
-    return tuple(_checked(item, expected) for item in _checked(value, list))
+    for item in _checked(value, list):
+        _checked(item, expected)
+    return tuple(value)
 
 
 def _list_in(row: Row, column: str, expected: Any) -> tuple[Any, ...]:
@@ -115,9 +120,12 @@ def _list_in(row: Row, column: str, expected: Any) -> tuple[Any, ...]:
 
 def _object_in(row: Row, column: str, expected: Any = object) -> dict[str, Any]:
     """Read a column that holds a JSON object whose values are of one type."""
-    return {
-        name: _checked(value, expected) for name, value in _checked(json.loads(row[column]), dict).items()
-    }
+    if row[column] == "{}":
+        return {}
+    stored: dict[str, Any] = _checked(json.loads(row[column]), dict)
+    for value in stored.values():
+        _checked(value, expected)
+    return stored
 
 
 def _json_kinds(annotation: Any) -> tuple[type, ...]:
@@ -180,13 +188,42 @@ def from_prompt(prompt: Prompt) -> dict[str, Any]:
 
 
 def answer(row: Row) -> Answer:
-    """Read an answer with its prompt and texts, from a row of the query ANSWERS."""
-    options, texts = _list_in(row, "options", str), _list_in(row, "texts", str)
-    probabilities = _list_in(row, "probabilities", _NUMBER)
-    prompt = _pick(Prompt, row, text=row["prompt"], options=options, weighed=bool(row["weighed"]))
-    reply = _pick(Reply, row, adjusted=_object_in(row, "adjusted"), probabilities=probabilities)
-    record: Answer = _pick(Answer, row, prompt=prompt, reply=reply, texts=texts)
-    return record
+    """Read an answer with its prompt and texts, from a row of the query ANSWERS.
+
+    Reports read every answer several times, so the fields are spelt out: `_pick` takes twice as long.
+    """
+    reply = Reply(
+        text=row["text"],
+        finish=row["finish"],
+        reasoning=row["reasoning"],
+        tokens=row["tokens"],
+        served_by=row["served_by"],
+        fingerprint=row["fingerprint"],
+        error=row["error"],
+        provider=row["provider"],
+        adjusted=_object_in(row, "adjusted"),
+        probabilities=_list_in(row, "probabilities", _NUMBER),
+        begun=row["begun"],
+        unaided=row["unaided"],
+    )
+    return Answer(
+        prompt=_prompt(_prompt_values(row)),
+        reply=reply,
+        status=row["status"],
+        texts=_list_in(row, "texts", str),
+        seed=row["seed"],
+        created=row["created"],
+        run_id=row["run_id"],
+        id=row["id"],
+    )
+
+
+@lru_cache(maxsize=_REMEMBERED_PROMPTS)
+def _prompt(values: tuple[Any, ...]) -> Prompt:
+    """Read a prompt from its columns. All runs share the record, so its key is computed once."""
+    row = dict(zip(_field_names(Prompt), values, strict=True))
+    prompt: Prompt = _pick(Prompt, row, options=_list_in(row, "options", str), weighed=bool(row["weighed"]))
+    return prompt
 
 
 def from_answer(answer: Answer) -> dict[str, Any]:
@@ -251,6 +288,6 @@ def from_estimates(estimates: Sequence[Estimate]) -> dict[str, str]:
         for e in estimates
     ]
     return {
-        "estimates": json.dumps(stated, allow_nan=False, default=asdict),
+        "estimates": json.dumps(stated, allow_nan=False, default=_columns_of),
         "units": json.dumps([estimate.units for estimate in estimates], allow_nan=False),
     }
