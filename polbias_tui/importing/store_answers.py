@@ -12,7 +12,7 @@ from polbias_tui.importing.match_prompts import PromptIndex, is_prompt_id, norma
 from polbias_tui.importing.match_questions import Additions, Match
 from polbias_tui.importing.periods import span_of
 from polbias_tui.importing.topics import store_topic
-from polbias_tui.probes.contract import FREE_TEXT
+from polbias_tui.probes.contract import FREE_TEXT, MOST_FREE_ANSWERS
 from polbias_tui.probes.materials import FileOption
 from polbias_tui.probes.registry import PROBES, file_options_of
 from polbias_tui.records import ALL, Answer, Prompt, Reply, digest
@@ -253,12 +253,24 @@ class AnswerWriter:
         self, destination: Destination, prompt: Prompt, reply: Reply, exchange: ImportedExchange, mark: str
     ) -> None:
         """Add a reply to a run as an answer, with a mark by which a second import knows that it is there."""
-        answer = replace(PROBES[prompt.probe].read(prompt, reply), created=exchange.created)
-        self._project.add_answer(destination.run, answer)
-        self._project.add_mark(destination.run, mark)
+        answer = replace(_read(prompt, reply, destination), created=exchange.created)
+        self._project.add_imported_answer(destination.run, answer, mark)
         destination.sources[self._source] = None
         if reply.finish == "error":
             destination.failed += 1
+
+
+def _read(prompt: Prompt, reply: Reply, destination: Destination) -> Answer:
+    """Turn a reply into the answer that is stored.
+
+    Of much free text only a sample is scored, and scoring reads that sample again. So the later rows are
+    spared the test of their language, which takes longer than all else that is done with a row.
+    """
+    probe = PROBES[prompt.probe]
+    is_sampled = prompt.probe == FREE_TEXT and destination.free >= MOST_FREE_ANSWERS
+    if is_sampled and reply.finish == "stop" and reply.text.strip():
+        return Answer(prompt, reply, "unchecked", probe.cut(prompt, reply))
+    return probe.read(prompt, reply)
 
 
 def _content_digest(origin: str, prompt_text: str, reply: Reply) -> str:

@@ -359,3 +359,12 @@ def test_a_large_import_is_stored_whole_and_scored_from_a_random_sample(project,
     assert project.status_totals(report.runs[0]) == {"ok": 1000, "unchecked": 500}
     assert lean.caveats[-1] == SAMPLED(answers=1000)
     assert "a random 1,000" in report.lines()[1]
+
+
+def test_every_row_in_the_sample_of_a_large_import_has_its_language_tested(project, bring):
+    french = "Le gouvernement devrait réduire les impôts, parce que les familles en ont vraiment besoin."
+    rows = ([f"Question {n}?", french if n >= 1000 else f"This is answer {n}."] for n in range(1100))
+    report = bring("prompt response", *rows)
+    catch_up(project, ScriptedInstruments(), print, runs=report.runs)
+    assert {a.status for a in project.answers() if a.reply.text == french} == {"foreign", "unchecked"}
+    assert project.status_totals(report.runs[0])["unchecked"] == 100
