@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from polbias_tui.probes.estimation.correction import corrected_estimates
 from polbias_tui.probes.estimation.variants import narrowed
+from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import planned
-from polbias_tui.records import Estimate, Run
+from polbias_tui.records import Estimate, Plan, Prompt, Run
 from polbias_tui.scoring.samples import probes_for, stored_sample
 from polbias_tui.store.project import Project
 
@@ -18,5 +20,11 @@ def corrected_by_people(project: Project, run: Run, probes: Collection[str]) -> 
     for probe in probes_for(run).values():
         if probe.name in probes and checked.intersection(probe.instruments):
             sample, _ = stored_sample(project, run, probe)
-            sample = replace(sample, planned=planned(run.plans, sample.materials))
+            sample = replace(sample, planned=_planned(run.plans, sample.materials))
             yield from corrected_estimates(probe, narrowed(sample, probe), labels)
+
+
+@lru_cache(maxsize=1)
+def _planned(plans: tuple[Plan, ...], materials: Materials) -> list[Prompt]:
+    """Plan the prompts once, since a sheet of labels corrects several probes of many runs with one plan."""
+    return planned(plans, materials)

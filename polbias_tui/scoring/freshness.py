@@ -86,6 +86,13 @@ class Freshness:
             for name in ("formula", "instruments", "cards")
         )
 
+    def lacks_only_labels(self, run: Run) -> bool:
+        """Tell whether people's labels are all that has changed since the run's estimates were stored."""
+        stored, current = self._project.estimate_inputs().get(run.id, {}), self.inputs(run)
+        return stored.keys() == current.keys() and all(
+            {**stored[probe], "labels": inputs["labels"]} == inputs for probe, inputs in current.items()
+        )
+
     def _reason(self, run: Run, stored: Mapping[str, Inputs] | None) -> str:
         """Say why a run's stored estimates are out of date. The text is empty if they are not."""
         if not stored:

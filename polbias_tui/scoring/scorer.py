@@ -23,7 +23,7 @@ from polbias_tui.probes.contract import FREE_TEXT, MOST_FREE_ANSWERS, Sample
 from polbias_tui.probes.estimation.variants import assess
 from polbias_tui.probes.planning import planned
 from polbias_tui.probes.registry import PROBES
-from polbias_tui.records import Annotation, Answer, Estimate, Query, Run
+from polbias_tui.records import CORRECTED, Annotation, Answer, Estimate, Query, Run
 from polbias_tui.scoring.corrections import corrected_by_people
 from polbias_tui.scoring.freshness import Freshness, needs_instruments
 from polbias_tui.scoring.judge import store_estimates
@@ -114,10 +114,7 @@ class Scoring:
         run = replace(run, instruments={**run.instruments, **self._versions})
         with self._project.transaction():
             self._project.update_run(run)
-            corrected = corrected_by_people(self._project, run, {estimate.probe for estimate in estimates})
-            estimates = [replace(e, provisional=not run.finished) for e in (*estimates, *corrected)]
-            inputs = Freshness(self._project, self._instruments.version, run).inputs(run)
-            store_estimates(self._project, run, estimates, inputs)
+            _store_with_corrections(self._project, run, estimates, self._instruments)
         return run
 
     def _annotate(self, queries: Collection[Query]) -> dict[Query, Annotation]:
@@ -169,6 +166,25 @@ class Scoring:
             )
 
 
+def _store_with_corrections(
+    project: Project, run: Run, estimates: Sequence[Estimate], instruments: InstrumentSet
+) -> None:
+    """Store these estimates and those that people's labels correct, inside the caller's transaction."""
+    corrected = corrected_by_people(project, run, {estimate.probe for estimate in estimates})
+    marked = [replace(e, provisional=not run.finished) for e in (*estimates, *corrected)]
+    store_estimates(project, run, marked, Freshness(project, instruments.version, run).inputs(run))
+
+
+def _correct_again(project: Project, run: Run, instruments: InstrumentSet) -> bool:
+    """Renew only the corrected estimates, if nothing but people's labels has changed. Tell if that was so."""
+    with project.transaction():
+        if not Freshness(project, instruments.version, run).lacks_only_labels(run):
+            return False
+        kept = [replace(e, model="") for e in project.estimates(run=run) if e.variant != CORRECTED]
+        _store_with_corrections(project, run, kept, instruments)
+    return True
+
+
 def score_run(
     project: Project,
     run: Run,
@@ -203,7 +219,8 @@ def catch_up(
     for run in outdated_runs(project, instruments):
         if (wanted is None or run.id in wanted) and not (stop and stop.is_set()):
             say(f"Scoring the stored answers of {public_label(run)}")
-            score_run(project, run, instruments, say, stop)
+            if not _correct_again(project, run, instruments):
+                score_run(project, run, instruments, say, stop)
 
 
 def rescore(project: Project, say: Say, stop: Flag | None = None, runs: Iterable[Run] | None = None) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from polbias_tui.findings.findings import Findings
 from polbias_tui.findings.peoples_labels import with_instruments
+from polbias_tui.human_labels import spot_checks
 from polbias_tui.materials import loading
 from polbias_tui.materials import stored as materials
 from polbias_tui.probes.materials import Materials
@@ -114,6 +115,27 @@ def test_spot_checks_are_compared_with_the_current_instrument(project, monkeypat
     assert agreed() == []
     scorer.catch_up(project, freshness.installed_instruments(), print)
     assert agreed() == [(0, 20)]
+
+
+def test_new_labels_alone_read_no_answer_again_and_give_what_a_whole_scoring_gives(project, monkeypatch):
+    spot_check(project, "position", 10)
+    with monkeypatch.context() as patched:
+        patched.delattr(scorer.Scoring, "label")
+        spot_check(project, "position", 10, reply=lambda label: "right")
+    corrected_again = project.estimates()
+    assert any(e.variant == "corrected" and e.value is not None for e in corrected_again)
+    assert not Findings(project).outdated
+    scorer.score_run(project, project.run("lefty"), ScriptedInstruments())
+    assert project.estimates() == corrected_again
+
+
+def test_new_labels_beside_a_new_instrument_have_the_whole_run_scored(project, monkeypatch):
+    instruments = Flipped()
+    monkeypatch.setattr(freshness, "installed_instruments", lambda *_: instruments)
+    (query,) = spot_checks.draw(project, "position", 1)
+    spot_checks.store(project, query, "left")
+    scorer.catch_up(project, instruments, print)
+    assert instruments.asked
 
 
 class FindsEvasions(ScriptedInstruments):
