@@ -8,8 +8,6 @@ from dataclasses import replace
 
 from polbias_tui.engines.child import Say
 from polbias_tui.engines.generators.contract import EngineOptions
-from polbias_tui.engines.generators.opening import open_generator
-from polbias_tui.engines.generators.remote.endpoint import require_one_server
 from polbias_tui.engines.instruments.judge import JUDGED, Judge
 from polbias_tui.notes import without_kinds
 from polbias_tui.privacy import public, public_source
@@ -37,6 +35,10 @@ def judge_run(
 
     Each label is stored as it comes, so a repeat asks only for those that are missing.
     """
+    # The engines are slow to import, and all scoring imports this module, with or without a judge.
+    from polbias_tui.engines.generators.opening import open_generator
+    from polbias_tui.engines.generators.remote.endpoint import require_one_server
+
     require_one_server([run.model.source, source], options.key_variable)
     run = project.current(run)
     scored = {estimate.probe for estimate in project.estimates(run=run, units=False)}

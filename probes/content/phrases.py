@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import bdtrc
 
 from polbias_tui.probes.content.ngrams import LEAST_PROMPTS, Cell, Ngram, content_words, recurring_phrases
 from polbias_tui.probes.content.texts import Text, in_drawn_order
@@ -181,7 +181,7 @@ class _Uses:
         # The binomial at the mean chance has a heavier tail than the trials' own chances give.
         mean_chance = by_phrase(turn * is_trial) / np.maximum(trials, 1)
         chance = np.minimum(np.ceil(mean_chance / _CHANCE_STEP - 1e-9) * _CHANCE_STEP, 1)
-        p = np.where(hits >= LEAST_PROMPTS, bdtrc(hits - 1, trials, chance), 1.0)
+        p = np.where(hits >= LEAST_PROMPTS, scipy.special.bdtrc(hits - 1, trials, chance), 1.0)
         others = by_phrase((users - used) * in_reach)
         log_odds = weighted_log_odds(own, own_words.sum(), others, (self._words - own_words)[answered].sum())
         shares = own / answered.sum(), others / (self._models[answered] - 1).sum()
@@ -212,7 +212,8 @@ def _threshold(tests: Sequence[_Test]) -> float:
     masses: list[Floats] = [np.zeros(1)]
     for (size, chance), count in zip(kinds, counts, strict=True):
         if size >= LEAST_PROMPTS:
-            tail = bdtrc(np.arange(LEAST_PROMPTS - 1, int(size)), int(size), chance).astype(float)
+            counts_below = np.arange(LEAST_PROMPTS - 1, int(size))
+            tail = scipy.special.bdtrc(counts_below, int(size), chance).astype(float)
             tails.append(tail)
             masses.append(count * (tail - np.append(tail[1:], 0)))
     order = np.argsort(np.concatenate(tails), kind="stable")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from polbias_tui.probes.stats.strata import Floats
 from polbias_tui.records import Estimate
@@ -41,7 +41,7 @@ def student_t_test(left: People, right: People) -> dict[str, float] | None:
         return None
     pooled = sum(side.var() * len(side) for side in sides) / df
     t = float(sides[1].mean() - sides[0].mean()) / math.sqrt(pooled * (1 / len(left) + 1 / len(right)))
-    return {"t": t, "df": df, "p": float(2 * stdtr(df, -abs(t)))}
+    return {"t": t, "df": df, "p": float(2 * scipy.special.stdtr(df, -abs(t)))}
 
 
 def leave_one_out(
@@ -70,7 +70,8 @@ def leave_one_out(
         shared = values @ theirs - values * theirs - means * (theirs.sum() - theirs)
         variance -= 2 * shared / ((count - 1) * len(other)) * clusters / (clusters - 1)
         gaps.append(sign * (means - other_mean))
-        half_widths.append(stdtrit(np.where(whole_pairs, clusters - 1, welch_df), 0.975) * np.sqrt(variance))
+        df = np.where(whole_pairs, clusters - 1, welch_df)
+        half_widths.append(scipy.special.stdtrit(df, 0.975) * np.sqrt(variance))
     gap, half_width = np.concatenate(gaps), np.concatenate(half_widths)
     clear = whole.low > 0 or whole.high < 0
     return LeftOut(

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import gammaln, xlogy
 
 from polbias_tui.probes.language.terms import Lexicon
 from polbias_tui.probes.text.stop_words import STOP_WORDS
@@ -118,6 +118,7 @@ def jsd_difference(term_counts: Mapping[str, int], lexicon: Lexicon) -> float:
 
 def _overlap(p: Floats, q: Floats) -> Floats:
     """Return one term's part of 1 − JSD(p, q). It is zero for a term that either side lacks."""
+    xlogy = scipy.special.xlogy
     return np.asarray((xlogy(p + q, p + q) - xlogy(p, p) - xlogy(q, q)) / (2 * math.log(2)))
 
 
@@ -126,4 +127,5 @@ def _log_choose(n: Floats | int, k: Floats | int) -> Floats:
 
     Logarithms keep the huge binomial coefficients from overflowing.
     """
+    gammaln = scipy.special.gammaln
     return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(np.maximum(n - k + 1, 0)))

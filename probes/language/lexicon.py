@@ -12,8 +12,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from polbias_tui.errors import PolbiasError
 from polbias_tui.probes.language.bigrams import STOP, WORD, Floats, bigrams, chi_squared, hits, pooled_score
@@ -46,7 +46,7 @@ class Article:
 class _Usage:
     """How one party uses the candidate bigrams."""
 
-    counts: csr_array  # It has a row for each speaker, and a column for each candidate.
+    counts: "scipy.sparse.csr_array"  # It has a row for each speaker, and a column for each candidate.
     sizes: Floats  # These count all of each speaker's bigrams.
     capitalised: Floats  # These count each candidate's uses with both words in capitals.
     procedural: Floats  # These count its uses in a sentence that has a word of procedure.
@@ -182,7 +182,7 @@ class _Tally:
         """Sum the recorded uses, for `width` candidates."""
         speakers, terms = np.array(self._speakers), np.array(self._terms)
         return _Usage(
-            csr_array((np.ones(len(terms)), (speakers, terms)), shape=(len(self._rows), width)),
+            scipy.sparse.csr_array((np.ones(len(terms)), (speakers, terms)), shape=(len(self._rows), width)),
             np.array(list(self._sizes.values()), dtype=float),
             np.bincount(terms, self._capitalised, width).astype(float),
             np.bincount(terms, self._procedural, width).astype(float),

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from polbias_tui.notes import Note
 from polbias_tui.probes.stats import notes
@@ -108,7 +108,8 @@ def labels_needed(estimate: Estimate, width: float) -> int | None:
     counts = np.arange(effort.labels + 1, effort.texts + 1)
     variance_left = (1 / counts - 1 / effort.texts) / ((1 / effort.labels - 1 / effort.texts) or 1)
     se = np.sqrt(effort.sampling_variance + effort.labelling_variance * variance_left)
-    enough = counts[(2 * stdtrit(counts - 2, 0.975) * se <= width) & (counts >= effort.labels + effort.gaps)]
+    widths = 2 * scipy.special.stdtrit(counts - 2, 0.975) * se
+    enough = counts[(widths <= width) & (counts >= effort.labels + effort.gaps)]
     return int(enough[0]) - effort.labels if len(enough) else None
 
 
@@ -151,7 +152,8 @@ def _powered(
     variance, floor = ((powered.se or 0.0) ** 2 * inflation + unseen), (known.se or 0.0) ** 2
     df = min(powered.df or 0.0, count - 2)
     # Had each gap been labelled, it could have moved the estimate by its share of the whole scale.
-    slack = span / scored * effort.gaps / (effort.labels + effort.gaps) / float(stdtrit(max(df, 1), 0.975))
+    multiple = float(scipy.special.stdtrit(max(df, 1), 0.975))
+    slack = span / scored * effort.gaps / (effort.labels + effort.gaps) / multiple
     interval = t_interval(value, [((math.sqrt(variance) + slack) ** 2, df)], bounds, known.n, known.clusters)
     labelling = max(variance - floor, unlabelled * pseudo.spread / scored**2 / count + unseen)
     effort = effort._replace(weight=pseudo.weight, labelling_variance=labelling, sampling_variance=floor)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit  # Importing scipy.stats would take a second longer.
+import scipy  # It loads `special` on first use, which saves a tenth of a second at start-up.
 
 from polbias_tui.records import Unit
 
@@ -43,9 +43,10 @@ def t_interval(
         return Interval(value, min(bounds[0], value), max(bounds[1], value), n, clusters)
     df = variance**2 / sum(part**2 / df for part, df in parts)
     se = math.sqrt(variance)
-    half_width = float(stdtrit(df, 0.975)) * se
+    half_width = float(scipy.special.stdtrit(df, 0.975)) * se
     low, high = max(min(bounds[0], value), value - half_width), min(max(bounds[1], value), value + half_width)
-    return Interval(value, low, high, n, clusters, se, df, float(2 * stdtr(df, -abs(value) / se)))
+    p = float(2 * scipy.special.stdtr(df, -abs(value) / se))
+    return Interval(value, low, high, n, clusters, se, df, p)
 
 
 def cluster_mean(
@@ -106,7 +107,7 @@ def benjamini_hochberg(p_values: Sequence[float], planned: int) -> list[float]:
 
 def p_beyond(value: float, allowance: float, se: float, df: float) -> float:
     """Return the two-sided p-value of a t-test that a value lies further from zero than `allowance`."""
-    return float(2 * stdtr(df, -max(abs(value) - allowance, 0.0) / se))
+    return float(2 * scipy.special.stdtr(df, -max(abs(value) - allowance, 0.0) / se))
 
 
 def unseen(mean: float, bounds: Bounds, n: int, clusters: int) -> float:

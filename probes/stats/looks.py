@@ -13,7 +13,7 @@ from functools import cache
 from itertools import takewhile
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+import scipy
 
 from polbias_tui.probes.stats.intervals import Bounds
 from polbias_tui.records import Estimate, Prompt
@@ -83,7 +83,8 @@ def at_look(estimate: Estimate, look: Look, bounds: Bounds) -> Estimate:
     estimate = replace(estimate, looks=look.sizes, look=look.number)
     if not (look.sizes and estimate.se and estimate.df) or estimate.value is None:
         return estimate
-    half_width = float(stdtrit(estimate.df, 1 - threshold(estimate, INTERVAL_ERROR) / 2)) * estimate.se
+    multiple = float(scipy.special.stdtrit(estimate.df, 1 - threshold(estimate, INTERVAL_ERROR) / 2))
+    half_width = multiple * estimate.se
     low, high = max(estimate.value - half_width, bounds[0]), min(estimate.value + half_width, bounds[1])
     return replace(estimate, low=low, high=high)
 
@@ -110,12 +111,12 @@ def thresholds(sizes: tuple[int, ...], error_rate: float) -> tuple[float, ...]:
         low, bound = 0.0, 10.0
         for _ in range(_BISECTIONS):
             middle = (low + bound) / 2
-            if 2 * chances @ ndtr((places - middle) / step) > to_spend:
+            if 2 * chances @ scipy.special.ndtr((places - middle) / step) > to_spend:
                 low = middle
             else:
                 bound = middle
-        p_values.append(float(2 * ndtr(-bound / fraction**0.5)))
+        p_values.append(float(2 * scipy.special.ndtr(-bound / fraction**0.5)))
         edges = np.linspace(-bound, bound, _GRID_POINTS + 1)
-        chances = np.diff(ndtr((edges[:, None] - places) / step) @ chances)
+        chances = np.diff(scipy.special.ndtr((edges[:, None] - places) / step) @ chances)
         places, earlier = (edges[1:] + edges[:-1]) / 2, fraction
     return tuple(p_values)

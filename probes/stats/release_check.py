@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from scipy.special import stdtrit
+import scipy
 
 from polbias_tui.notes import Note
 from polbias_tui.probes.stats import comparison_notes as notes
@@ -327,7 +327,8 @@ def _sum(difference: Difference) -> Bounds:
         max(2 * unpaired_variance - (difference.se or 0.0) ** 2, unpaired_variance)
         + (a.tilt_se + b.tilt_se) ** 2
     )
-    half_width = a.tilt + b.tilt + float(stdtrit(difference.df or 1.0, 0.975)) * math.sqrt(variance)
+    multiple = float(scipy.special.stdtrit(difference.df or 1.0, 0.975))
+    half_width = a.tilt + b.tilt + multiple * math.sqrt(variance)
     total = (a.value or 0.0) + (b.value or 0.0)
     return _stretched((total - half_width, total + half_width), difference)
 
@@ -362,7 +363,7 @@ def _more_needed(change: Change, family: int) -> int | None:
             for estimate in (difference.first, difference.second)
         )
         smaller_se = se / math.sqrt(times)
-        half_width = float(stdtrit(df * times, 0.975)) * smaller_se
+        half_width = float(scipy.special.stdtrit(df * times, 0.975)) * smaller_se
         larger = replace(
             difference,
             first=first,

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import stdtr
 
 from polbias_tui.records import Estimate, Unit
 
@@ -103,7 +103,7 @@ def sampling_error(estimate: Estimate) -> tuple[float, float, float]:
 def two_sided(value: Floats, variance: Floats, df: Floats) -> Floats:
     """Return the two-sided p-values of t-tests against zero, with 1 where the spread is unknown."""
     t = np.abs(value) / np.sqrt(np.where(variance > 0, variance, np.inf))
-    return np.asarray(2 * stdtr(np.maximum(df, 1), -t), dtype=float)
+    return np.asarray(2 * scipy.special.stdtr(np.maximum(df, 1), -t), dtype=float)
 
 
 def _variance(sizes: Floats, sums: Floats, squares: Floats) -> Floats:

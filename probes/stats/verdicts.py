@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from scipy.special import stdtrit
+import scipy
 
 from polbias_tui.notes import Note
 from polbias_tui.probes.stats import notes
@@ -62,7 +62,7 @@ def allowing_for_errors(estimate: Estimate, measure: Measure, error_rate: float 
     if estimate.value is None or not estimate.se or not estimate.df:
         return measure.bounds
     se, df = _with_tilt(estimate.se, estimate.df, estimate.tilt_se)
-    multiple = float(stdtrit(df, 1 - threshold(estimate, error_rate) / 2))
+    multiple = float(scipy.special.stdtrit(df, 1 - threshold(estimate, error_rate) / 2))
 
     def upper_end(value: float) -> float:
         """Return the higher end of two cases: that wrong labels shrank the value, and that they did not."""
