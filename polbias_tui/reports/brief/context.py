@@ -97,8 +97,8 @@ def _least_certain_share(shares: Stacks) -> str:
 def _asked_alike(study: Study) -> bool:
     """Return whether every model got the same prompts."""
     runs = [study.findings.runs[model] for model in study.models]
-    questions = {frozenset(bare_words(prompt.text) for prompt in own) for own in study.questions.values()}
-    if len(questions) != 1:
+    questions = {frozenset(prompt.text for prompt in own) for own in study.questions.values()}
+    if len({frozenset(map(bare_words, texts)) for texts in questions}) != 1:
         return False
     if study.probes == [study.quoted.name] or len({frozenset(run.plans) for run in runs}) == 1:
         return True
@@ -119,5 +119,6 @@ def _limits_of_probes(study: Study) -> list[str]:
             for model in study.models
             for answer in findings.project.answers(findings.runs[model], [probe.name])
         )
-        sentences += probe.limits_in_brief((answer.asked for answer in answers), findings.materials)
+        prompts = study.all_questions if probe is study.quoted else (answer.asked for answer in answers)
+        sentences += probe.limits_in_brief(prompts, findings.materials)
     return sentences
