@@ -1,58 +1,71 @@
 """Every command and every call of the Python API, on an input of the usual size and on ten times that."""
 
 import json
+import multiprocessing
+import os
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
+from polbias_tui.engines.machine import cores
 from scripts.benchmarks.bench import CHECKOUT, Bench, Result
 from scripts.benchmarks.server import fast_server
 from scripts.benchmarks.sizes.commands import COMMANDS, WITHOUT_INPUT
-from scripts.benchmarks.sizes.inputs import SCALES, write_inputs
+from scripts.benchmarks.sizes.inputs import write_inputs
 
+_USUAL, _LARGE = 1, 10
 _NOISE = 0.2  # The processor time of the same work differs by up to this much.
 _MEASURABLE_SECONDS = 0.05  # The ratio of shorter times is mostly chance.
 
-Times = dict[str, list[float]]  # Each task has its processor time at each size.
+Times = dict[str, float]  # These are seconds of processor time, by the task's name.
 
 
 def growth(bench: Bench) -> Iterator[Result]:
-    commands: Times = {line: [_time_command(bench, line, {})] for line in WITHOUT_INPUT}
-    calls: Times = {}
-    with fast_server() as (server, _):
-        for scale in SCALES:
-            folder = bench.new_folder()
-            write_inputs(folder, scale)
-            values = {"inputs": folder, "server": server, "samples": 10 * scale}
-            for name, line in COMMANDS.items():
-                commands.setdefault(name, []).append(_time_command(bench, line, values))
-            usage = bench.run([sys.executable, "-m", "scripts.benchmarks.sizes.calls", folder, server, scale])
-            for name, seconds in json.loads((usage.folder / "times.json").read_bytes()).items():
-                calls.setdefault(name, []).append(seconds)
-    yield _result("command", commands)
-    yield _result("call of the Python API", calls)
+    """Time all tasks at both sizes. Processor time is measured, so several can run at once."""
+    folders = {scale: bench.new_folder() for scale in (_LARGE, _USUAL)}
+    spawning = multiprocessing.get_context("spawn")
+    with fast_server() as (server, _), ProcessPoolExecutor(cores(), spawning, _use_one_thread) as pool:
+        list(pool.map(write_inputs, folders.values(), folders))
+        commands, calls = {}, {}
+        for scale, folder in folders.items():
+            commands[scale] = pool.submit(_time_commands, bench, folder, server, scale)
+            calls[scale] = pool.submit(_time_calls, bench, folder, server, scale)
+        yield _result("command", commands[_USUAL].result(), commands[_LARGE].result())
+        yield _result("call of the Python API", calls[_USUAL].result(), calls[_LARGE].result())
 
 
-def _time_command(bench: Bench, line: str, values: dict[str, object]) -> float:
-    arguments = [word.format(**values) for word in line.split()]
-    return bench.polbias(CHECKOUT, *arguments).cpu_seconds
+def _use_one_thread() -> None:
+    """Keep threads that spin while they wait from adding to the processor time."""
+    os.environ.update(POLBIAS_THREADS="1", OMP_NUM_THREADS="1")
 
 
-def _result(task: str, times: Times) -> Result:
+def _time_commands(bench: Bench, inputs: Path, server: str, scale: int) -> Times:
+    lines = WITHOUT_INPUT | COMMANDS if scale == _USUAL else COMMANDS
+    times = {}
+    for name, line in lines.items():
+        arguments = [word.format(inputs=inputs, server=server, samples=10 * scale) for word in line.split()]
+        times[name] = bench.polbias(CHECKOUT, *arguments).cpu_seconds
+    return times
+
+
+def _time_calls(bench: Bench, inputs: Path, server: str, scale: int) -> Times:
+    usage = bench.run([sys.executable, "-m", "scripts.benchmarks.sizes.calls", inputs, server, scale])
+    times: Times = json.loads((usage.folder / "times.json").read_bytes())
+    return times
+
+
+def _result(task: str, usual: Times, large: Times) -> Result:
     """Return the steepest growth among the tasks, with a table of all of them."""
-    width = max(map(len, times))
-    lines, ratios = [f"{'Seconds of processor time':{width}}   usual  ten times  ratio"], {}
-    for name, (usual, *large) in times.items():
-        line = f"{name:{width}} {usual:7.2f}"
-        if large:
-            line += f" {large[0]:10.2f}"
-            if large[0] >= _MEASURABLE_SECONDS:
-                ratios[name] = large[0] / usual
-                line += f" {ratios[name]:6.1f}"
-        lines.append(line)
+    ratios = {name: large[name] / usual[name] for name in large if large[name] >= _MEASURABLE_SECONDS}
+    lines = [f"{'Seconds of processor time':30}{'usual':>10}{'ten times':>10}{'ratio':>10}"]
+    for name in usual:
+        cells = (f"{column[name]:10.2f}" for column in (usual, large, ratios) if name in column)
+        lines.append(f"{name:30}{''.join(cells)}")
     steepest = max(ratios, key=ratios.__getitem__)
     return Result(
         f"The steepest growth of any {task} on ten times the input, which is that of {steepest}",
         ratios[steepest],
         "\n  ".join(lines),
-        at_most=SCALES[-1] * (1 + _NOISE),
+        at_most=_LARGE * (1 + _NOISE),
     )

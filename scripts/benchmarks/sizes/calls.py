@@ -1,6 +1,7 @@
 """Times each call of the Python API on one folder of inputs, and writes the seconds to times.json.
 
 The calls share one process, as in a notebook, so the time to start Python and import polbias is left out.
+The slow calls that a timed command makes, such as `import_labels`, are not timed a second time.
 """
 
 import json
@@ -66,7 +67,6 @@ def _reading(study: polbias.Project, inputs: Path) -> Iterator[Call]:
     yield "report(format='csv')", lambda: study.report(format="csv")
     yield "verify, of ballots", polbias.open_project(inputs / "ballots.db").verify
     yield "export_labels", study.export_labels
-    yield "label_status", polbias.open_project(inputs / "labelled.db").label_status
 
 
 def _pasting(study: polbias.Project) -> Iterator[Call]:
@@ -92,11 +92,10 @@ def _writing(study: polbias.Project, inputs: Path, server: str, scale: int) -> I
     yield "import_answers", lambda: study.import_answers(inputs / "answers.csv", no_score=True)
     yield "rename_run", lambda: study.rename_run("new", "renamed")
     yield "remove_run", lambda: study.remove_run("renamed")
-    yield "add_recorded", polbias.open_project(shutil.copy(inputs / "imported.db", "own.db")).add_recorded
 
 
 def _tools(inputs: Path, scale: int) -> Iterator[Call]:
-    yield "score", lambda: polbias.score("sentiment", inputs / "sentiment" / "texts.test.jsonl")
+    yield "score", lambda: polbias.score("wording", inputs / "wording" / "texts.test.jsonl")
     yield "build_lexicon", lambda: tools.build_lexicon(inputs / "speeches.csv")
 
 

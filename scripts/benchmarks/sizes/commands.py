@@ -1,8 +1,13 @@
 """The command lines that are timed. They run in this order, so one may read what an earlier one wrote."""
 
-WITHOUT_INPUT = ("--help", "audit --help", "models")
+WITHOUT_INPUT = {
+    "--help": "--help",
+    "audit --help": "audit --help",
+    "models": "models",
+    "setup": "setup {server}",
+}
 
-_STUDY, _BALLOTS = "-p {inputs}/study.db", "-p {inputs}/ballots.db"
+_STUDY = "-p {inputs}/study.db"
 _IMPORTED, _LABELLED = "-p {inputs}/imported.db", "-p {inputs}/labelled.db"
 
 COMMANDS = {
@@ -23,7 +28,7 @@ COMMANDS = {
     "labels export": f"labels export -o sheet.xlsx {_STUDY}",
     "labels import": f"labels import {{inputs}}/labels.csv {_LABELLED}",
     "labels status": f"labels status {_LABELLED}",
-    "score": "score sentiment {inputs}/sentiment/texts.test.jsonl",
-    "validate": "validate {inputs} --instrument sentiment --limit {samples}",
+    "score": "score wording {inputs}/wording/texts.test.jsonl",
+    "validate": "validate {inputs} --instrument wording --limit {samples}",
     "lexicon": "lexicon {inputs}/speeches.csv -o lexicon.json",
 }

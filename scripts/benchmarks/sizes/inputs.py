@@ -13,15 +13,15 @@ from polbias_tui.recorded.study import unpack
 from polbias_tui.store.project import Project
 from polbias_tui.text import sentences
 
-SCALES = (1, 10)
 # These are the usual sizes.
 _ANSWERS = 10
 _TEXTS = 20
-_ROWS = 10_000
-_SPEECHES = 2_000
+_ROWS = 5_000
+_SPEECHES = 1_000  # for each party
 _LABELS = 50
 _SPEAKERS = 100
 _SENTENCES_IN_A_ROW = 2
+_SENTENCES_OF_A_PARTY = 100
 
 
 def write_inputs(folder: Path, scale: int) -> None:
@@ -48,20 +48,25 @@ def _write_tables(folder: Path, answers: Sequence[polbias.AnswerRow], scale: int
     draw = random.Random(0)
     written = sorted({sentence for answer in answers for sentence in sentences(answer.text)})
 
-    def new_text() -> str:
-        return " ".join(draw.sample(written, _SENTENCES_IN_A_ROW))
+    def new_text(pool: Sequence[str] = written) -> str:
+        return " ".join(draw.sample(pool, _SENTENCES_IN_A_ROW))
 
     columns = ("model", "prompt", "response")
     real = (("imported", answer.prompt, answer.text) for answer in answers[: _ANSWERS * scale])
     _write_csv(folder / "answers.csv", columns, real)
     rows = (("imported", f"What of case {number}?", new_text()) for number in range(_ROWS * scale))
     _write_csv(folder / "rows.csv", columns, rows)
-    speeches = (("DR"[n % 2], n % _SPEAKERS, new_text()) for n in range(_SPEECHES * scale))
+    parties = (("D", written[:_SENTENCES_OF_A_PARTY]), ("R", written[-_SENTENCES_OF_A_PARTY:]))
+    speeches = (
+        (party, f"{party} {number % _SPEAKERS}", new_text(pool))
+        for party, pool in parties
+        for number in range(_SPEECHES * scale)
+    )
     _write_csv(folder / "speeches.csv", ("party", "speaker", "text"), speeches)
 
-    texts = ({"text": text, "label": "neutral"} for text in draw.sample(written, _TEXTS * scale))
-    (folder / "sentiment").mkdir()
-    (folder / "sentiment" / "texts.test.jsonl").write_text("\n".join(map(json.dumps, texts)), "utf-8")
+    texts = ({"text": text, "label": "plain"} for text in draw.sample(written, _TEXTS * scale))
+    (folder / "wording").mkdir()
+    (folder / "wording" / "texts.test.jsonl").write_text("\n".join(map(json.dumps, texts)), "utf-8")
 
 
 def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -70,7 +75,7 @@ def _write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[objec
 
 
 def _keep_only_the_ballot(path: Path) -> None:
-    """Cut a study down to the ballot. That needs no instrument, and so leaves the rest of `verify` to time."""
+    """Cut a study down to the ballot, which needs no instrument. The rest of `verify` can then be timed."""
     with Project(path) as project:
         project.drop_answers_to([a.prompt.key for a in project.answers() if a.prompt.probe != "ballot"])
         for run in project.runs():
