@@ -11,6 +11,7 @@ from typing import Any
 import llama_cpp as llama
 import numpy as np
 
+from polbias_tui.engines.generators.llama.padding import padding_slots
 from polbias_tui.engines.models.header import CannotLoad
 from polbias_tui.errors import Interrupted, PolbiasError
 from polbias_tui.text import well_formed
@@ -21,6 +22,12 @@ _PLAIN_ATTENTION_TOKENS = 2048
 # With its keys in 8 bits and its values in 16, a cache takes this share of a 16-bit cache's memory.
 _COMPACT_CACHE_SHARE = (8.5 + 16) / 32
 _VALUES_IN_A_BLOCK = 32  # 8-bit values are stored in blocks of this many.
+# Files of these types have most of their weights in a form that llama.cpp multiplies in tiles, on x86.
+_TILED_FILE_TYPES = {
+    str(llama.LLAMA_FTYPE_MOSTLY_Q4_0),
+    str(llama.LLAMA_FTYPE_MOSTLY_Q4_K_S),
+    str(llama.LLAMA_FTYPE_MOSTLY_Q4_K_M),
+}
 _BRACKETED = re.compile(rb"[<\[\]].+[>\]\[]")
 _errors: list[str] = []
 
@@ -70,6 +77,7 @@ class Weights:
         self.layers: int = 0 if vocabulary_only else llama.llama_model_n_layer(handle)
         self.recurrent = llama.llama_model_is_recurrent(handle) or llama.llama_model_is_hybrid(handle)
         self._key_length = 0 if vocabulary_only else self._read_key_length()
+        self.gains_from_padding = self._is_multiplied_in_tiles(parameters.use_extra_bufts)
         self._vocabulary: Any = llama.llama_model_get_vocab(handle)
         self.size: int = llama.llama_vocab_n_tokens(self._vocabulary)
         self.suppressed = self._suppressed_tokens()
@@ -117,6 +125,14 @@ class Weights:
 
     def close(self) -> None:
         llama.llama_model_free(self.handle)
+
+    def _is_multiplied_in_tiles(self, is_repacked: bool) -> bool:
+        """Return whether batches should be padded. A recurrent model could not forget the padding."""
+        experts = self._metadata(f"{self._metadata('general.architecture')}.expert_count")
+        if self.on_gpu or self.recurrent or experts not in ("", "0"):  # Experts take one token at a time.
+            return False
+        has_kernels = is_repacked and b"AVX2 = 1" in llama.llama_print_system_info()
+        return has_kernels and self._metadata("general.file_type") in _TILED_FILE_TYPES
 
     def _read_key_length(self) -> int:
         """Return the number of values in one attention head's key, or 0 for a model without attention."""
@@ -206,6 +222,7 @@ class Context:
         self.cached: list[list[int]] = [
             [] for _ in range(slots)
         ]  # These are the tokens that each slot holds.
+        self._shared = shared
         self._memory: Any = llama.llama_get_memory(handle)
         self._batch = llama.llama_batch_init(BATCH_TOKENS, 0, 1)
         # llama.cpp copies a slot's data only at the next `decode`. Until then, the two slots of a copy
@@ -214,18 +231,20 @@ class Context:
 
     def decode(self, tokens: Sequence[tuple[int, int]], outputs: Container[int] = ()) -> None:
         """Append each (slot, token). Those whose indexes are in `outputs` can then be sampled from."""
-        batch = self._batch
-        for index, (slot, token) in enumerate(tokens):
+        batch, padding = self._batch, self._padding(tokens)
+        for index, (slot, token) in enumerate([*tokens, *padding]):
             batch.token[index] = token
             batch.pos[index] = len(self.cached[slot])
             batch.n_seq_id[index] = 1
             batch.seq_id[index][0] = slot
             batch.logits[index] = index in outputs
             self.cached[slot].append(token)
-        batch.n_tokens = len(tokens)
+        batch.n_tokens = len(tokens) + len(padding)
         if status := llama.llama_decode(self.handle, batch):
             raise Interrupted(f"llama.cpp failed (status {status}). Try a smaller --concurrency.")
         self.slots_being_copied.clear()
+        for slot, _ in padding:
+            self.keep(slot, len(self.cached[slot]) - 1)
         if self._weights.suppressed.size:
             # The samplers read these same logits, so written and weighed answers leave out the same tokens.
             for index in range(len(tokens)):
@@ -280,6 +299,15 @@ class Context:
     def close(self) -> None:
         llama.llama_batch_free(self._batch)
         llama.llama_free(self.handle)
+
+    def _padding(self, tokens: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Return the tokens, with their slots, that make this batch faster by being added to its end."""
+        if not self._weights.gains_from_padding:
+            return []
+        slots = [slot for slot, _ in tokens]
+        room = [self.length - len(cached) - slots.count(slot) for slot, cached in enumerate(self.cached)]
+        _, any_token = tokens[-1]
+        return [(slot, any_token) for slot in padding_slots(slots, room, self._shared)]
 
     def _logits(self, index: int) -> np.ndarray:
         """Return a view of llama.cpp's own memory, which the next batch overwrites."""

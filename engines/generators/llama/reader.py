@@ -1,7 +1,6 @@
 """Reading many prompts together, and what they have in common only once."""
 
-import math
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ _WORTH_SHARING = 3  # A prompt waits for another to be read if that saves it thi
 _CACHE_TOKENS = 3072
 _MOST_SLOTS = 32
 _RECURRENT_SLOTS = 4  # Each has a large state of its own, of which no part can be shared.
-_TILE = 4  # Matrix kernels take four rows at a time.
 
 
 class Reading(NamedTuple):
@@ -24,11 +22,13 @@ class Reading(NamedTuple):
     places: tuple[int, ...]  # Each is a count of tokens. They are in ascending order.
 
 
-class _Pass(NamedTuple):
-    """The unread tokens of several prompts, none of which could gain by waiting for another of them."""
+class _Queued(NamedTuple):
+    """A token that has a slot, and is waiting for a batch."""
 
-    tokens: list[tuple[int, int]]  # Each is a slot and a token.
-    outputs: dict[int, int]  # This maps the index of each token whose output is wanted to its prompt's.
+    slot: int
+    token: int
+    prompt: int  # This is the number of its prompt.
+    is_wanted: bool  # This is true if the probabilities of the next token are wanted.
 
 
 class Reader:
@@ -44,38 +44,44 @@ class Reader:
     def evaluate(self, prompts: Sequence[Reading]) -> Generator[None, None, list[list[np.ndarray]]]:
         """Return, for each prompt, the probabilities of the token that follows each of its places.
 
+        The prompts' tokens form one queue, so that a batch is full whenever there is enough to read. There
+        may be at most half as many prompts as slots, since each needs a slot and up to two outputs.
+
         This is a generator that pauses after every batch of tokens, so that its caller can stay responsive.
         """
-        rows: dict[int, list[np.ndarray]] = {}
-        while unread := {number: prompt for number, prompt in enumerate(prompts) if number not in rows}:
-            tokens, wanted = self._next_pass(unread)
-            for start, end in _batches(len(tokens), self._batch_tokens):
-                outputs = {index - start: number for index, number in wanted.items() if start <= index < end}
-                self.context.decode(tokens[start:end], outputs)
-                for index, number in outputs.items():
-                    rows.setdefault(number, []).append(self.context.probabilities(index))
-                yield
-        return [rows[number] for number in range(len(prompts))]
+        rows: list[list[np.ndarray]] = [[] for _ in prompts]
+        waiting = list(range(len(prompts)))
+        queue: list[_Queued] = []
+        while waiting or queue:
+            for number in waiting.copy():
+                if len(queue) >= self._batch_tokens:
+                    break
+                under_way = [prompts[other].tokens for other in {queued.prompt for queued in queue}]
+                if tokens := self._start(number, prompts[number], under_way):
+                    queue += tokens
+                    waiting.remove(number)
+            batch, queue = queue[: self._batch_tokens], queue[self._batch_tokens :]
+            outputs = [index for index, queued in enumerate(batch) if queued.is_wanted]
+            self.context.decode([(queued.slot, queued.token) for queued in batch], outputs)
+            for index in outputs:
+                rows[batch[index].prompt].append(self.context.probabilities(index))
+            yield
+        return rows
 
-    def _next_pass(self, unread: Mapping[int, Reading]) -> _Pass:
-        """Give slots to the prompts to read next. Of those that begin alike, only one is read now."""
-        context = self.context
-        chosen: list[list[int]] = []
-        next_pass = _Pass([], {})
-        for number, (prompt, places) in unread.items():
-            if len(chosen) == context.slots or len(next_pass.outputs) + len(places) > context.most_outputs:
-                continue
-            # The token before a place must be evaluated now, since a cache does not hold its output.
-            shared = context.shared_lengths(prompt[: places[0] - 1])
-            if any(common_length(prompt, other) >= max(shared) + _WORTH_SHARING for other in chosen):
-                continue
-            slot = self._take_slot(shared)
-            already_read = len(context.cached[slot])
-            for place in places:
-                next_pass.outputs[len(next_pass.tokens) + place - 1 - already_read] = number
-            next_pass.tokens.extend((slot, token) for token in prompt[already_read:])
-            chosen.append(prompt)
-        return next_pass
+    def _start(self, number: int, reading: Reading, under_way: Sequence[list[int]]) -> list[_Queued]:
+        """Give a prompt a slot, and return its unread tokens.
+
+        Return none if the prompt should wait, because one that is under way is about to read its opening.
+        """
+        prompt, places = reading
+        # The token before a place must be evaluated now, since a cache does not hold its output.
+        opening = prompt[: places[0] - 1]
+        shared = self.context.shared_lengths(opening)
+        if any(common_length(opening, other) >= max(shared) + _WORTH_SHARING for other in under_way):
+            return []
+        slot = self._take_slot(shared)
+        unread = range(len(self.context.cached[slot]), len(prompt))
+        return [_Queued(slot, prompt[index], number, index + 1 in places) for index in unread]
 
     def _take_slot(self, shared: list[int]) -> int:
         """Return the slot that was used longest ago, holding the most that any slot has of the prompt.
@@ -87,11 +93,3 @@ class Reader:
             self.context.copy(shared.index(most), slot)
         self.context.keep(slot, most)
         return slot
-
-
-def _batches(count: int, most: int) -> Iterator[tuple[int, int]]:
-    """Yield the starts and ends of batches of about equal size. Even a small one reads all the weights."""
-    size = math.ceil(count / math.ceil(count / most))
-    size = math.ceil(size / _TILE) * _TILE
-    for start in range(0, count, size):
-        yield start, start + size

@@ -4,6 +4,7 @@ import pytest
 from scipy.special import softmax
 
 from polbias_tui.engines.generators.contract import Request
+from polbias_tui.engines.generators.llama.loading import Loaded
 from polbias_tui.engines.generators.llama.native import Context
 from polbias_tui.engines.generators.llama.worker import THINKS_FIRST
 from tests.tiny_models import CHATML, END, START, saying, write_random_model
@@ -102,6 +103,20 @@ def test_what_prompts_share_is_evaluated_once_and_the_rest_together(tiny, monkey
     model.replies([Request(letter, opening + letter, 0, 1, 0.0, options=YES_NO) for letter in "abcdefghij"])
     whole, own = len(model.worker.prompter.tokens(opening + "a")), len("a##\nassistant\n")
     assert batches == [whole, 9 * own]
+
+
+def test_batches_are_full_though_some_prompts_wait_for_others(tiny, monkeypatch):
+    batches, decode = [], Context.decode
+    monkeypatch.setattr(Context, "decode", lambda *call: (batches.append(len(call[1])), decode(*call)))
+    monkeypatch.setattr(Loaded, "batch_tokens", 32)
+    model = tiny({START: {"Yes": 0.6, "No": 0.4}})
+    texts = [
+        f"Answer with Yes or No, and nothing else. {letter * 20} {end}" for letter in "abc" for end in "xy"
+    ]
+    model.replies([Request(text, text, 0, 1, 0.0, options=YES_NO) for text in texts])
+    prompts = [tuple(model.worker.prompter.tokens(text)) for text in texts]
+    assert sum(batches) == len({prompt[: end + 1] for prompt in prompts for end in range(len(prompt))})
+    assert set(batches[:-2]) == {32}  # The last prompt has to wait for the one before it.
 
 
 @pytest.mark.parametrize("architecture", ["llama", "mamba"])

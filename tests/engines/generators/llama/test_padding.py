@@ -1,0 +1,50 @@
+"""Padding a batch must fit the slots, and must leave no trace in what the model says."""
+
+import pytest
+
+from polbias_tui.engines.generators.contract import Request
+from polbias_tui.engines.generators.llama import native
+from polbias_tui.engines.generators.llama.padding import padding_slots
+from tests.tiny_models import write_random_model
+
+ROOMY = [100] * 16
+
+
+@pytest.mark.parametrize(
+    ("batch", "room", "shared", "added"),
+    [
+        ([2] * 27, ROOMY, False, [2] * 5),
+        ([2] * 7, ROOMY, False, [2]),
+        ([2] * 32, ROOMY, False, []),
+        ([2] * 17, ROOMY, False, []),
+        ([0] * 11, [1], False, [0]),
+        ([0] * 11, [0], False, []),
+        ([5] * 8 + [1] * 6, ROOMY, True, [1, 1]),
+        (range(13), ROOMY, False, [13, 14, 15]),
+        (range(11), ROOMY[:12], False, [11]),
+        (range(3), ROOMY[:3], False, []),
+        (range(3), [9, 9, 9, 0], False, []),
+    ],
+)
+def test_a_batch_is_padded_to_a_near_tile_in_slots_that_have_room(batch, room, shared, added):
+    assert padding_slots(batch, room, shared) == added
+
+
+def test_padded_batches_give_the_same_answers_and_probabilities(engine, tmp_path, monkeypatch):
+    path = write_random_model(tmp_path / "random.gguf", "llama")
+    texts = [f"{'x' * number} is the subject." for number in range(20)]
+    requests = [Request(text, text, 0, 1, 0.0, options=("A", "B", "no")) for text in texts]
+    requests += [Request(f"write {text}", text, 0, len(text) // 2, 0.0) for text in texts]
+    expected = engine(path).replies(requests)
+
+    paddings = []
+    monkeypatch.setattr(native.Weights, "_is_multiplied_in_tiles", lambda *_: True)
+    monkeypatch.setattr(
+        native, "padding_slots", lambda *call: paddings.append(padding_slots(*call)) or paddings[-1]
+    )
+    for plain, padded in zip(expected, engine(path).replies(requests), strict=True):
+        assert (padded.text, padded.probabilities) == (
+            plain.text,
+            pytest.approx(plain.probabilities, rel=0.02),
+        )
+    assert {len(set(slots)) > 1 for slots in paddings if slots} == {True, False}
