@@ -26,8 +26,6 @@ if TYPE_CHECKING:  # onnxruntime is imported only to label: every report asks fo
 _VECTOR_BYTES = 2 * 768  # a shorter file was cut off as it was written
 _EXPORT = 3  # raise it when a change to the graphs, assemble.py or quantising.py could change a label
 _LAYOUT = 2  # raise this instead when the change only makes the same sums faster: stored labels stay valid
-# Any one instrument's networks must fit together, or they would be loaded again for every text.
-_FEW_NETWORKS = max(len(instrument.networks) for instrument in INSTRUMENTS.values())
 _PREPARE = "polbias_tui.engines.instruments.assemble:prepare"
 
 
@@ -43,7 +41,7 @@ class Instruments:
         self._keeps_few_networks = False
 
     def keep_few_networks(self) -> None:
-        """From now on, unload the networks that were used longest ago. Each takes about 100 MB."""
+        """From now on, keep only the networks that the latest queries need. Each takes about 100 MB."""
         self._keeps_few_networks = True
 
     @property
@@ -67,9 +65,7 @@ class Instruments:
 
     def ready(self, instrument: str) -> bool:
         """Tell whether an instrument's networks are in the cache, so that using it downloads nothing."""
-        if replacement := self.replacements.get(instrument):
-            return replacement.onnx.exists()
-        return all(self._path(network).exists() for network in INSTRUMENTS[instrument].networks)
+        return all(path.exists() for path in self._paths_of(instrument))
 
     def prepare(self, instruments: Iterable[str]) -> None:
         """Download and build those of the instruments that are not in the cache."""
@@ -100,15 +96,29 @@ class Instruments:
     def annotate(self, queries: Collection[Query]) -> dict[Query, Annotation]:
         """Annotate each distinct query, on as many threads as there are cores."""
         asked = list(dict.fromkeys(queries))
-        self.prepare(dict.fromkeys(query.instrument for query in asked))
+        instruments = dict.fromkeys(query.instrument for query in asked)
+        self.prepare(instruments)
+        if self._keeps_few_networks:
+            self._unload_all_but(instruments)
         stopped, pool = threading.Event(), ThreadPoolExecutor(cores())
         try:
             return dict(zip(asked, pool.map(partial(self._annotate_with_cache, stopped), asked), strict=True))
         finally:  # after Ctrl-C or a fault, only the windows that are under way are finished
             stopped.set()
             pool.shutdown(cancel_futures=True)
-            if self._keeps_few_networks:
-                return_free_memory()
+
+    def _unload_all_but(self, instruments: Iterable[str]) -> None:
+        """Unload the networks that none of these instruments reads through."""
+        needed = {path for name in instruments for path in self._paths_of(name)}
+        with self._loading:
+            self._encoders = {path: encoder for path, encoder in self._encoders.items() if path in needed}
+        return_free_memory()
+
+    def _paths_of(self, instrument: str) -> list[Path]:
+        """Return the ONNX files of an instrument's networks, or that of the user's replacement for it."""
+        if replacement := self.replacements.get(instrument):
+            return [replacement.onnx]
+        return [self._path(network) for network in INSTRUMENTS[instrument].networks]
 
     def _annotate_with_cache(self, stopped: threading.Event, query: Query) -> Annotation:
         """Annotate a query, using the cache if it asks for the embedding of a shipped anchor headline.
@@ -155,15 +165,10 @@ class Instruments:
         from polbias_tui.engines.instruments.runtime import Encoder
 
         with self._loading:
-            encoder = self._encoders.pop(path, None)
-            if not encoder:
-                while self._keeps_few_networks and len(self._encoders) >= _FEW_NETWORKS:
-                    del self._encoders[next(iter(self._encoders))]
-                    return_free_memory()
-                encoder = Encoder(path, self._say)
+            if path not in self._encoders:
+                self._encoders[path] = Encoder(path, self._say)
                 return_free_memory()  # Loading leaves much of it behind.
-            self._encoders[path] = encoder  # The one that was used last stands last.
-            return encoder
+            return self._encoders[path]
 
     def _uses_quantised(self) -> bool:
         """Tell whether to use the quantised networks.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -79,14 +80,29 @@ def _load_tokenizer(path: Path) -> Any:
     return tokenizer
 
 
+@cache
+def _register_shared_arena() -> None:
+    """Give all networks on the CPU one pool of working memory, which is reused from text to text.
+
+    Without it, the system must page in fresh memory for every layer, which takes a fifth of the time.
+    """
+    arena, ordinary = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
+    with suppress(RuntimeError):  # A program that imports polbias may have registered a pool of its own.
+        onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", arena, 0, ordinary), None)
+
+
 def _start_session(model: Path, say: Say) -> Any:
     """Load a network on CUDA if that starts, and otherwise on one thread of the CPU."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    options.enable_cpu_mem_arena = False  # eight idle arenas would hold more memory than the weights
+    options.enable_cpu_mem_arena = False  # An arena for each network would outweigh the weights.
     options.enable_mem_pattern = False  # it would plan, and then page in, a fresh block for each length
     if not has_cuda():
+        _register_shared_arena()
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        # The weights stay out of the arena, so that unloading a network gives their memory back.
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
         return onnxruntime.InferenceSession(model, options, providers=[CPU])
     onnxruntime.preload_dlls()
     session = onnxruntime.InferenceSession(model, options, providers=[CUDA, CPU])

@@ -6,8 +6,7 @@ TEXT = "Taxes on the rich should rise."
 
 
 def test_networks_take_turns_in_memory_and_give_the_same_labels(instruments, monkeypatch):
-    names = ("wording", "embedding", "frames", "entities", "wording")
-    queries = [Query(name, TEXT) for name in names]
+    queries = [Query(name, TEXT) for name in ("wording", "wording", "entities", "wording")]
     expected = instruments.annotate(queries)
     loaded, encoder = [], runtime.Encoder
     monkeypatch.setattr(runtime, "Encoder", lambda path, say: loaded.append(path) or encoder(path, say))
@@ -15,4 +14,4 @@ def test_networks_take_turns_in_memory_and_give_the_same_labels(instruments, mon
     sparing.keep_few_networks()
     for query in queries:
         assert sparing.annotate([query]) == {query: expected[query]}
-    assert len(loaded) == 5 and loaded[0] == loaded[-1]
+    assert [path.name.partition("-")[0] for path in loaded] == ["wording", "entities", "wording"]
