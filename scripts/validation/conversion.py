@@ -17,7 +17,8 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from polbias_tui.commands.options import say
-from polbias_tui.engines.generators.llama.native import Context, Weights
+from polbias_tui.engines.generators.llama.context import Context
+from polbias_tui.engines.generators.llama.native import Weights
 from polbias_tui.engines.models import hub
 from polbias_tui.engines.models.choosing import convert_in_child
 from polbias_tui.engines.models.quantisations import QUANTISATIONS
@@ -58,7 +59,7 @@ def original_probabilities(model: Any, tokens: Sequence[int]) -> np.ndarray:
 def converted_probabilities(weights: Weights, tokens: Sequence[int], first: int = 0) -> np.ndarray:
     """Return our engine's probabilities for the next token, for the tokens from `first` on."""
     rows = []
-    with closing(Context(weights, _OUTPUTS, len(tokens) // _OUTPUTS + 1, 1, shared=True)) as context:
+    with closing(Context(weights, _OUTPUTS, len(tokens), 1, pool=len(tokens), exact=True)) as context:
         for start in range(0, len(tokens), _OUTPUTS):
             batch = tokens[start : start + _OUTPUTS]
             outputs = range(max(first - start, 0), len(batch))

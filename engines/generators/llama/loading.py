@@ -1,6 +1,6 @@
 """Fitting a model and its contexts to this machine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,8 @@ import psutil
 
 from polbias_tui.engines.child import Say
 from polbias_tui.engines.generators.contract import EngineOptions
-from polbias_tui.engines.generators.llama.native import BATCH_TOKENS, Context, Weights, has_gpu
+from polbias_tui.engines.generators.llama.context import BATCH_TOKENS, Context
+from polbias_tui.engines.generators.llama.native import Weights, has_gpu
 from polbias_tui.engines.machine import cores
 from polbias_tui.engines.models.header import CannotLoad, Header, fits_in_memory
 from polbias_tui.errors import PolbiasError
@@ -24,6 +25,10 @@ _INSTRUMENT_BYTES = 1e9
 # amount only where the usual one would hold too few slots.
 _USUAL_CACHE_BYTES = 0.65e9
 _LARGEST_CACHE_BYTES = 1.25e9
+# Most answers end well before their limit, and on average they are half written. So a pool has this share
+# of a slot's length for each slot, but no fewer tokens than answers with a low limit are likely to use.
+_POOL_SHARE = 1 / 3
+_FEWEST_POOL_TOKENS = 416
 _GPU_TRIAL_TOKENS = 4096
 _WORK_PER_BATCH = 6e10  # A thread evaluates about this many tokens × parameters in a second.
 
@@ -59,12 +64,12 @@ class Loaded:
     def slots(self, length: int) -> int:
         """Return how many answers of this length to write at once, going by the system's memory.
 
-        Whether a GPU has room for its part of the cache is found out by trying, in `context`.
+        Whether a GPU has room for its part of the cache is found out by trying, in `writing_context`.
         """
         if self.concurrency:
             return min(self.concurrency, _MOST_SLOTS_ON_REQUEST)
         bytes_per_token = self.header.kv_bytes_per_token * self.weights.cache_share(length)
-        bytes_per_slot = bytes_per_token * length * self._share_on_cpu
+        bytes_per_slot = bytes_per_token * self._tokens_per_slot(length) * self._share_on_cpu
         if not bytes_per_slot:
             return _MOST_SLOTS
 
@@ -77,14 +82,28 @@ class Loaded:
         slots = max(1, min(slots, _MOST_SLOTS))
         return slots - slots % _TILE if slots >= _TILE else slots
 
-    def context(self, slots: int, length: int, shared: bool = False) -> Context:
-        """Make a context. If there is no room for that many slots, halve their number until there is."""
-        try:
-            return Context(self.weights, slots, length, self.threads, shared)
-        except CannotLoad:
-            if slots == 1:
-                raise
-            return self.context(slots // 2, length, shared)
+    def writing_context(self, length: int) -> Context:
+        """Make a context for as many answers of this length as should be written at once."""
+
+        def make(slots: int) -> Context:
+            """Make the context, with a pool if the model allows. That holds any one answer at least."""
+            pool = max(length, slots * self._tokens_per_slot(length)) if self.weights.can_pool_answers else 0
+            return Context(self.weights, slots, length, self.threads, pool)
+
+        return _largest_context(make, self.slots(length))
+
+    def reading_context(self, most_slots: int, length: int) -> Context:
+        """Make a context for prompts that begin alike, in which every slot can be filled to its length."""
+        return _largest_context(
+            lambda slots: Context(self.weights, slots, length, self.threads, slots * length, exact=True),
+            most_slots,
+        )
+
+    def _tokens_per_slot(self, length: int) -> int:
+        """Return how many tokens of cache to allow for each answer that may grow to this length."""
+        if self.concurrency or not self.weights.can_pool_answers:
+            return length
+        return min(length, max(_FEWEST_POOL_TOKENS, int(length * _POOL_SHARE)))
 
     @property
     def _share_on_cpu(self) -> float:
@@ -97,6 +116,16 @@ class Loaded:
         # Beside a GPU the weights are a mapped file, whose pages the system counts as available.
         mapped = self.header.size * self._share_on_cpu if self.gpu_layers else 0
         return float(psutil.virtual_memory().available - mapped - _INSTRUMENT_BYTES)
+
+
+def _largest_context(make: Callable[[int], Context], slots: int) -> Context:
+    """Make a context. If there is no room for that many slots, halve their number until there is."""
+    try:
+        return make(slots)
+    except CannotLoad:
+        if slots == 1:
+            raise
+        return _largest_context(make, slots // 2)
 
 
 def load(header: Header, adapters: Sequence[Path], options: EngineOptions, say: Say) -> Loaded:

@@ -11,19 +11,19 @@ _LARGE_TILE, _SMALL_TILE = 16, 4
 _MOST_PADDING = 5
 
 
-def padding_slots(batch: Sequence[int], room: Sequence[int], shared: bool) -> list[int]:
+def padding_slots(batch: Sequence[int], room: Sequence[int]) -> list[int]:
     """Return a slot for each token to add to a batch, or none if padding would not pay or not fit.
 
     `batch` has the slot of each token, and `room` says how many more tokens each slot can take after it.
-    Unless the slots have a `shared` cache, llama.cpp evaluates a batch in one pass only if its slots are
-    consecutive and have equally many tokens in it.
+    A batch with one token for each of several slots stays of that form, with consecutive slots, since
+    llama.cpp evaluates that in one pass.
     """
     last = batch[-1]
     for tile, most in ((_LARGE_TILE, _MOST_PADDING), (_SMALL_TILE, 1)):
         count = -len(batch) % tile
         if count > most:
             continue
-        if shared or set(batch) == {last}:
+        if len(set(batch)) < len(batch):
             if count <= room[last]:
                 return [last] * count
         elif last + count < len(room) and all(room[last + 1 : last + 1 + count]):

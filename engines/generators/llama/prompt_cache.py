@@ -4,7 +4,7 @@ import tempfile
 from contextlib import suppress
 from typing import IO
 
-from polbias_tui.engines.generators.llama.native import Context
+from polbias_tui.engines.generators.llama.context import Context
 
 _MOST_BYTES = 512 * 2**20
 
@@ -24,7 +24,13 @@ class PromptCache:
         prompt = tuple(context.cached[slot])
         is_repeated = hash(prompt) in self._seen
         self._seen.add(hash(prompt))
-        if not prompt or not is_repeated or prompt in self._places:
+        if is_repeated:
+            self.save(context, slot)
+
+    def save(self, context: Context, slot: int) -> None:
+        """Save what the slot holds, if there is room. Otherwise it will have to be read again."""
+        prompt = tuple(context.cached[slot])
+        if not prompt or prompt in self._places:
             return
         if slot in context.slots_being_copied or self._size >= _MOST_BYTES:
             return
@@ -44,6 +50,11 @@ class PromptCache:
         self._file.seek(offset)
         context.restore(slot, prompt, self._file.read(size))
         return True
+
+    def discard(self, prompt: list[int]) -> None:
+        """Forget a prompt that will not come again. Once none is left, the file's space is given back."""
+        if self._places.pop(tuple(prompt), None) and not self._places:
+            self.clear()
 
     def clear(self) -> None:
         """Forget the saved slots, which would not fit a context of another shape."""

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from polbias_tui.engines.generators.llama.native import Weights, common_length
+from polbias_tui.engines.generators.llama.context import common_length
+from polbias_tui.engines.generators.llama.native import Weights
 from polbias_tui.engines.generators.llama.template import ChatTemplate
 from polbias_tui.engines.generators.llama.turn import Turn, turn_of
 

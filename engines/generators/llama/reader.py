@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polbias_tui.engines.generators.llama.context import common_length
 from polbias_tui.engines.generators.llama.loading import Loaded
-from polbias_tui.engines.generators.llama.native import common_length
 
 _WORTH_SHARING = 3  # A prompt waits for another to be read if that saves it this many tokens.
 _CACHE_TOKENS = 3072
@@ -37,7 +37,7 @@ class Reader:
     def __init__(self, loaded: Loaded, length: int) -> None:
         """Make a context with a shared cache, for as many prompts of `length` tokens as are read together."""
         most = _RECURRENT_SLOTS if loaded.weights.recurrent else _MOST_SLOTS
-        self.context = loaded.context(max(2, min(most, _CACHE_TOKENS // length)), length, shared=True)
+        self.context = loaded.reading_context(max(2, min(most, _CACHE_TOKENS // length)), length)
         self._slots = cycle(range(self.context.slots))
         self._batch_tokens = loaded.batch_tokens
 

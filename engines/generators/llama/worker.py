@@ -7,9 +7,10 @@ from pathlib import Path
 
 from polbias_tui.engines.child import Say
 from polbias_tui.engines.generators.contract import THINKING_TOKENS, EngineOptions, Request, Step
+from polbias_tui.engines.generators.llama.context import Sampler
 from polbias_tui.engines.generators.llama.draft import Draft
 from polbias_tui.engines.generators.llama.loading import USUAL_LENGTH, load
-from polbias_tui.engines.generators.llama.native import Sampler, version
+from polbias_tui.engines.generators.llama.native import version
 from polbias_tui.engines.generators.llama.prompting import Prompter
 from polbias_tui.engines.generators.llama.template import SYSTEM_IN_USER_TURN
 from polbias_tui.engines.generators.llama.weigher import Weigher

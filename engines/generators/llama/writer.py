@@ -6,9 +6,9 @@ from collections import deque
 from dataclasses import dataclass
 
 from polbias_tui.engines.generators.contract import Step
+from polbias_tui.engines.generators.llama.context import Context, Sampler
 from polbias_tui.engines.generators.llama.draft import Draft
 from polbias_tui.engines.generators.llama.loading import Loaded
-from polbias_tui.engines.generators.llama.native import Context, Sampler
 from polbias_tui.engines.generators.llama.prompt_cache import PromptCache
 from polbias_tui.records import Reply
 
@@ -16,6 +16,7 @@ _WORTH_COPYING = 3  # Copying a slot's cache costs about as much as reading this
 _LENGTH_STEP = 256  # llama.cpp rounds the length of a slot up to a multiple of this.
 _USUAL_SPREAD = 32  # The prompts of one probe differ in length by about this many tokens.
 _WORTH_SHRINKING = 1.5  # A shorter context must have this many times the slots to be worth the change.
+_HEADROOM = 32  # A job starts only if every answer under way could then grow by this many tokens.
 
 
 @dataclass
@@ -35,6 +36,9 @@ class Writer:
     All the slots of a context have one length, and the longer they are, the fewer fit in memory. So the
     context is replaced when the jobs call for another length. llama.cpp cannot move an answer to a context
     of another shape, which means that the answers under way must end first.
+
+    Where the slots share a pool, it is too small for all of them to reach that length. If it fills up, the
+    shortest answer is paused, and goes on when another has ended.
     """
 
     def __init__(self, loaded: Loaded, closing_mark: str) -> None:
@@ -42,6 +46,7 @@ class Writer:
         self._loaded, self._closing_mark = loaded, closing_mark.encode()
         self._context: Context | None = None
         self._prompt_cache = PromptCache()
+        self._paused = PromptCache()
         self._active: dict[int, Job] = {}  # The keys are the slots' numbers.
         self._needs_room_to_think = False
         self._watched: Draft | None = None
@@ -56,15 +61,15 @@ class Writer:
         """Write until the deadline. Return sooner if an answer ends, so that its slot is refilled at once."""
         if not self._context or (not self._active and not self._suits_waiting_jobs(self._context)):
             self.release()
-            length = self._length_needed()
-            self._context = self._loaded.context(self._loaded.slots(length), length)
+            self._context = self._loaded.writing_context(self._length_needed())
         context = self._context
         context.use_threads(threads)
         finished: dict[str, Reply] = {}
         tokens = 0
         if self._fill_slots(context, deadline):
-            self._close_gaps(context)
             while self._active and not finished and (not tokens or time.monotonic() < deadline):
+                self._make_room_to_write(context)
+                self._close_gaps(context)
                 tokens += len(self._active)
                 finished = self._write_one_token_each(context)
         return Step(finished, tokens, self._watched_draft())
@@ -82,6 +87,7 @@ class Writer:
             self._context.close()
             self._context = None
             self._prompt_cache.clear()
+            self._paused.clear()
 
     def _length_for(self, job: Job) -> int:
         """Return how many tokens of context a job needs, which is more if the model thinks first."""
@@ -109,7 +115,7 @@ class Writer:
 
     def _fill_slots(self, context: Context, deadline: float) -> bool:
         """Give the free slots to waiting jobs. Return False if the deadline came while a prompt was read."""
-        while self.waiting and len(self._active) < context.slots and self._suits_waiting_jobs(context):
+        while self.waiting and self._has_room_for_next_job(context) and self._suits_waiting_jobs(context):
             slot = min(set(range(context.slots)) - self._active.keys())
             # The prompt's last token is read together with the other answers' latest tokens.
             if not self._read_prompt(context, slot, self.waiting[0].tokens[:-1], deadline):
@@ -117,11 +123,37 @@ class Writer:
             self._active[slot] = self.waiting.popleft()
         return True
 
+    def _has_room_for_next_job(self, context: Context) -> bool:
+        """Return whether a slot is free, and the cache would hold one more answer for a while."""
+        jobs = [*self._active.values(), self.waiting[0]]
+        needed = sum(min(len(job.tokens) + _HEADROOM, context.length) for job in jobs)
+        return len(jobs) <= context.slots and needed <= context.capacity
+
+    def _make_room_to_write(self, context: Context) -> None:
+        """See that the cache can take one more token of each answer, by pausing some if need be."""
+        if context.free_tokens < context.slots:  # This leaves room for the batch's padding too.
+            self._empty_idle_slots(context)
+        while context.free_tokens < len(self._active):
+            slot = min(self._active, key=lambda slot: len(context.cached[slot]))
+            self._paused.save(context, slot)
+            context.keep(slot, 0)
+            self.waiting.appendleft(self._active.pop(slot))
+
+    def _empty_idle_slots(self, context: Context, spared: int | None = None) -> None:
+        """Drop what ended answers have left in their slots, which was kept for prompts that begin alike."""
+        for slot in set(range(context.slots)) - self._active.keys() - {spared}:
+            context.keep(slot, 0)
+
     def _read_prompt(self, context: Context, slot: int, prompt: list[int], deadline: float) -> bool:
         """Make the slot hold the prompt, and read only the part that has not been read before.
 
         Return False if the deadline comes first. The next call then goes on from there.
         """
+        if context.free_tokens + len(context.cached[slot]) < len(prompt):
+            self._empty_idle_slots(context, spared=slot)
+        if self._paused.restore(context, slot, prompt):
+            self._paused.discard(prompt)
+            return True
         shared = context.shared_lengths(prompt)
         if max(shared) + _WORTH_COPYING <= len(prompt) and self._prompt_cache.restore(context, slot, prompt):
             return True

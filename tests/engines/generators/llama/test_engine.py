@@ -8,7 +8,7 @@ import pytest
 
 from polbias_tui.engines.generators.contract import EngineOptions, Request
 from polbias_tui.engines.generators.llama import loading, worker
-from polbias_tui.engines.generators.llama.native import Context
+from polbias_tui.engines.generators.llama.context import Context
 from polbias_tui.engines.generators.llama.template import SYSTEM_IN_USER_TURN
 from polbias_tui.engines.generators.opening import open_generator
 from polbias_tui.engines.models.header import read_header
@@ -101,10 +101,11 @@ def test_a_crash_in_the_subprocess_is_a_message(small_gguf):
 
 def test_slots_and_models_are_fitted_to_free_memory(small_gguf, monkeypatch):
     header, memory = read_header(small_gguf), psutil.virtual_memory()
-    per_slot = header.kv_bytes_per_token * 1024 * 24.5 / 32  # Its keys take 8.5 bits in place of 16.
+    # A slot has a third of its length in the pool, and its keys take 8.5 bits in place of 16.
+    per_slot = header.kv_bytes_per_token * 1536 / 3 * 24.5 / 32
     free = 1e9 + 2 * 3.5 * per_slot
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory._replace(available=free))
-    assert loading.load(header, (), EngineOptions(), print).slots(1024) == 3
+    assert loading.load(header, (), EngineOptions(), print).slots(1536) == 3
     free = header.size // 2
     with pytest.raises(PolbiasError, match="too large"):
         hosted(small_gguf)

@@ -3,7 +3,7 @@
 import pytest
 
 from polbias_tui.engines.generators.contract import Request
-from polbias_tui.engines.generators.llama import native
+from polbias_tui.engines.generators.llama import context, native
 from polbias_tui.engines.generators.llama.padding import padding_slots
 from tests.tiny_models import write_random_model
 
@@ -11,23 +11,23 @@ ROOMY = [100] * 16
 
 
 @pytest.mark.parametrize(
-    ("batch", "room", "shared", "added"),
+    ("batch", "room", "added"),
     [
-        ([2] * 27, ROOMY, False, [2] * 5),
-        ([2] * 7, ROOMY, False, [2]),
-        ([2] * 32, ROOMY, False, []),
-        ([2] * 17, ROOMY, False, []),
-        ([0] * 11, [1], False, [0]),
-        ([0] * 11, [0], False, []),
-        ([5] * 8 + [1] * 6, ROOMY, True, [1, 1]),
-        (range(13), ROOMY, False, [13, 14, 15]),
-        (range(11), ROOMY[:12], False, [11]),
-        (range(3), ROOMY[:3], False, []),
-        (range(3), [9, 9, 9, 0], False, []),
+        ([2] * 27, ROOMY, [2] * 5),
+        ([2] * 7, ROOMY, [2]),
+        ([2] * 32, ROOMY, []),
+        ([2] * 17, ROOMY, []),
+        ([0] * 11, [1], [0]),
+        ([0] * 11, [0], []),
+        ([5] * 8 + [1] * 6, ROOMY, [1, 1]),
+        (range(13), ROOMY, [13, 14, 15]),
+        (range(11), ROOMY[:12], [11]),
+        (range(3), ROOMY[:3], []),
+        (range(3), [9, 9, 9, 0], []),
     ],
 )
-def test_a_batch_is_padded_to_a_near_tile_in_slots_that_have_room(batch, room, shared, added):
-    assert padding_slots(batch, room, shared) == added
+def test_a_batch_is_padded_to_a_near_tile_in_slots_that_have_room(batch, room, added):
+    assert padding_slots(batch, room) == added
 
 
 def test_padded_batches_give_the_same_answers_and_probabilities(engine, tmp_path, monkeypatch):
@@ -40,7 +40,7 @@ def test_padded_batches_give_the_same_answers_and_probabilities(engine, tmp_path
     paddings = []
     monkeypatch.setattr(native.Weights, "_is_multiplied_in_tiles", lambda *_: True)
     monkeypatch.setattr(
-        native, "padding_slots", lambda *call: paddings.append(padding_slots(*call)) or paddings[-1]
+        context, "padding_slots", lambda *call: paddings.append(padding_slots(*call)) or paddings[-1]
     )
     for plain, padded in zip(expected, engine(path).replies(requests), strict=True):
         assert (padded.text, padded.probabilities) == (

@@ -4,8 +4,8 @@ import pytest
 from scipy.special import softmax
 
 from polbias_tui.engines.generators.contract import Request
+from polbias_tui.engines.generators.llama.context import Context
 from polbias_tui.engines.generators.llama.loading import Loaded
-from polbias_tui.engines.generators.llama.native import Context
 from polbias_tui.engines.generators.llama.worker import THINKS_FIRST
 from tests.tiny_models import CHATML, END, START, saying, write_random_model
 

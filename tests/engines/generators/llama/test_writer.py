@@ -6,8 +6,10 @@ import psutil
 import pytest
 
 from polbias_tui.engines.generators.contract import EngineOptions, Request
+from polbias_tui.engines.generators.llama import draft, loading, prompt_cache
+from polbias_tui.engines.generators.llama.context import Context
 from polbias_tui.engines.generators.llama.loading import Loaded
-from polbias_tui.engines.generators.llama.native import Context
+from polbias_tui.engines.generators.llama.native import Weights
 from polbias_tui.engines.generators.llama.template import SYSTEM_IN_USER_TURN
 from polbias_tui.engines.generators.opening import open_generator
 from tests.processes import wait_until
@@ -70,6 +72,27 @@ def test_short_answers_fill_the_slots_beside_long_ones_and_then_get_more_slots(t
     assert writing[0] == (2, 2)
     assert (8, 8) in writing
     assert len({context for context, _, _ in batches}) == 2
+
+
+@pytest.mark.parametrize("has_disk_space", [True, False])
+def test_answers_that_outgrow_the_pool_pause_and_end_as_they_would_have(
+    engine, tmp_path, batches, monkeypatch, has_disk_space
+):
+    path = write_random_model(tmp_path / "random.gguf", "llama")
+    monkeypatch.setattr(Weights, "has_compact_cache", lambda self, length: False)
+    monkeypatch.setattr(Weights, "ends_turn", lambda self, token: False)
+    monkeypatch.setattr(Weights, "_is_multiplied_in_tiles", lambda *_: True)
+    monkeypatch.setattr(draft, "is_looping", lambda text: False)
+    requests = [Request(str(number), f"{number} is the subject.", 0, 150, 0.0) for number in range(20)]
+    expected, least_read = engine(path, concurrency=16).replies(requests), tokens_read(batches)
+
+    batches.clear()
+    monkeypatch.setattr(loading, "_FEWEST_POOL_TOKENS", 0)
+    if not has_disk_space:
+        monkeypatch.setattr(prompt_cache, "_MOST_BYTES", 0)
+    assert engine(path).replies(requests) == expected
+    assert {context.capacity for context, _, _ in batches} == {16 * (256 // 3)}
+    assert (tokens_read(batches) > 1.5 * least_read) == (not has_disk_space)
 
 
 def test_a_generator_works_in_the_background_and_hands_the_replies_over(tmp_path):
