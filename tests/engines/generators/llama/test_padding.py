@@ -30,7 +30,9 @@ def test_a_batch_is_padded_to_a_near_tile_in_slots_that_have_room(batch, room, a
     assert padding_slots(batch, room) == added
 
 
-def test_padded_batches_give_the_same_answers_and_probabilities(engine, tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_pooled", [True, False])
+def test_padded_batches_give_the_same_answers_and_probabilities(engine, tmp_path, monkeypatch, is_pooled):
+    monkeypatch.setattr(native.Weights, "_can_pool_answers", lambda self: is_pooled)
     path = write_random_model(tmp_path / "random.gguf", "llama")
     texts = [f"{'x' * number} is the subject." for number in range(20)]
     requests = [Request(text, text, 0, 1, 0.0, options=("A", "B", "no")) for text in texts]
