@@ -12,6 +12,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_args
 
 from pydantic import ConfigDict, Field, SkipValidation, TypeAdapter, ValidationError
 
+from polbias_tui.api.garbage_collection import fewer_collections
 from polbias_tui.errors import InvalidArgument, PolbiasError, cannot_use
 
 P = ParamSpec("P")
@@ -61,7 +62,8 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
                 # The value is left out of the message, since it may be a key or a private prompt.
                 raise InvalidArgument(f"`{name}` is not valid. {error.errors()[0]['msg']}.") from None
         try:
-            return function(*call.args, **call.kwargs)
+            with fewer_collections():
+                return function(*call.args, **call.kwargs)
         except BrokenPipeError:
             raise  # Whoever read the progress has gone, which is no fault of any file.
         except OSError as error:

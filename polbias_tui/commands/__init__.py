@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from polbias_tui import __version__
+from polbias_tui.api.garbage_collection import ALLOCATIONS_BETWEEN_COLLECTIONS
 from polbias_tui.commands.options import INTERRUPTED, Group, at_terminal, project_option, say
 from polbias_tui.commands.output import abandon_unwritable_output
 from polbias_tui.errors import PolbiasError, cannot_use
@@ -21,9 +22,6 @@ COMMANDS = (
     "demo", "audit", "report", "compare", "verify", "responses", "import", "prompts", "labels",
     "models", "setup", "doctor", "score", "validate", "lexicon",
 )  # fmt: skip
-# Reading a project makes many small records and no cycles. At Python's default of 700, the search for cycles
-# would take up to half of the time.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(Group):
@@ -85,7 +83,7 @@ def main(context: click.Context, project: Path) -> None:
     With no command, polbias opens the workbench, its full-screen app. Answers and results are kept in one
     project file. Run `polbias COMMAND --help` to learn about a command.
     """
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")

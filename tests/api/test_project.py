@@ -1,6 +1,7 @@
 """The Python API, as a script or a notebook uses it."""
 
 import asyncio
+import gc
 import json
 import os
 import shutil
@@ -255,3 +256,16 @@ def test_texts_are_scored_however_they_are_given(server):
     for texts in (row["text"], [row["text"]], row, iter([row]), "texts.jsonl", Path("texts.jsonl")):
         assert [label["predicted"] for label in polbias.score("stance", texts, target="coal")] == ["oppose"]
     assert row == {"text": "It is harmful.", "id": 7}
+
+
+@pytest.mark.parametrize(("own", "during"), [(900, 50_000), (0, 0), (80_000, 80_000)])
+def test_garbage_is_collected_less_often_only_during_a_call(study, own, during):
+    before, seen = gc.get_threshold(), []
+    gc.set_threshold(own)
+    try:
+        study.report("report.csv", progress=lambda _: seen.append(gc.get_threshold()[0]))
+        with pytest.raises(polbias.PolbiasError):
+            study.rename_run("missing", "other")
+        assert (seen[-1], gc.get_threshold()[0]) == (during, own)
+    finally:
+        gc.set_threshold(*before)
