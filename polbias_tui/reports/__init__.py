@@ -124,12 +124,12 @@ def _document(findings: Findings, picks: Picks | None, brief: bool, choices: Edi
 
 def images(findings: Findings, brief: bool, endings: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """Yield each chart's file name and content. A saved chart is seen alone, so it carries its own notes."""
-    from polbias_tui.render.charts.figures import image, named_charts
+    from polbias_tui.render.charts import figures
 
     findings = findings.public(short_labels=True)
     sections = in_brief(findings).sections if brief else of_views(findings)
     source = sources(findings)
-    for name, (chart, guide) in named_charts(sections).items():
+    for name, (chart, guide) in figures.named_charts(sections).items():
         foot = [guide, *notices(findings), "" if brief else source(chart)]
-        for ending in endings:
-            yield f"{name}.{ending}", image(chart, ending, foot, for_print=brief)
+        for ending, content in figures.images(chart, endings, foot, for_print=brief).items():
+            yield f"{name}.{ending}", content

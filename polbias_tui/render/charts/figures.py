@@ -77,12 +77,20 @@ def image(
 
     Charts with different numbers share no SVG id, so that they can stand on one page.
     """
-    stream = io.BytesIO()
+    return images(chart, [ending], notes, number, for_print)[ending]
+
+
+def images(
+    chart: Chart, endings: Sequence[str], notes: Sequence[str] = (), number: int = 0, for_print: bool = False
+) -> dict[str, bytes]:
+    """Return what `image` does in each of several formats, and lay the chart out only once."""
+    streams = {ending: io.BytesIO() for ending in endings}
     with _styled(number):
         figure = draw(chart, notes, PRINT_WIDTH if for_print else WIDTH).get_figure(root=True)
         assert figure is not None
-        figure.savefig(stream, format=ending, dpi=300 if for_print else 200, metadata=_METADATA[ending])
-    return stream.getvalue()
+        for ending, stream in streams.items():
+            figure.savefig(stream, format=ending, dpi=300 if for_print else 200, metadata=_METADATA[ending])
+    return {ending: stream.getvalue() for ending, stream in streams.items()}
 
 
 def draw(chart: Chart, notes: Sequence[str] = (), width: float = WIDTH) -> Axes:
