@@ -51,6 +51,14 @@ class Merging(Answers):
                 self._insert_many(table, copied, "IGNORE" if table == "annotations" else "ABORT")
         return list(added.values())
 
+    def holds_annotations_of(self, other: "Merging") -> bool:
+        """Tell whether each annotation that another project's runs use is stored here, unchanged."""
+        sql = """SELECT query, version, label, scores, spans, vector FROM annotations
+            WHERE query IN (SELECT query FROM queries)"""
+        lacking = set(other.db.execute(sql))
+        lacking.difference_update(self.db.execute(sql))
+        return not lacking
+
     def prompts_answered(self, runs: Sequence[Run]) -> list[Prompt]:
         """Return each prompt that one of these runs has answered, in the words in which it was really put."""
         sql = f"""{rows.ANSWERS} WHERE a.id IN (

@@ -61,6 +61,10 @@ class RecordedRuns:
         labels = {run.id: _free_label(run.label, taken) for run in excerpt.runs()}
         return project.append_runs(excerpt, labels)
 
+    def is_labelled_like(self, project: Project) -> bool:
+        """Tell whether a project gives the texts of the runs that were last added the study's own labels."""
+        return self._excerpt is not None and project.holds_annotations_of(self._excerpt)
+
     def _excerpt_of(self, overlap: Overlap, project: Project) -> Project:
         """Return a copy of the study, cut to the overlap and scored with the project's materials."""
         wanted = (overlap, project.materials())
@@ -98,12 +102,15 @@ def keep_recorded(project: Project, say: Say) -> list[Run]:
     with project.exclusive():
         if holds_recorded_runs(project):
             return []
-        had_labels = bool(project.runs())
         with closing(RecordedRuns(say)) as recorded:
             added = recorded.add_to(project, ())
-        # Where the project had labelled a text already, its label stays, and the numbers must rest on it.
-        for run in added if had_labels else ():
-            score_run(project, run, installed_instruments(say), say)
+            labelled_alike = recorded.is_labelled_like(project)
+        instruments = installed_instruments(say)
+        if labelled_alike:  # People's labels may still correct the estimates.
+            catch_up(project, instruments, say, runs=added)
+        else:  # The label that the project had for a text stays, and the numbers must rest on it.
+            for run in added:
+                score_run(project, run, instruments, say)
         project.checkpoint()
     return added
 

@@ -15,9 +15,11 @@ from polbias_tui.audit.demo import DEMO, DEMO_LABEL, DEMO_MODEL
 from polbias_tui.findings.evidence import UNSCORED, exhibits
 from polbias_tui.findings.findings import Findings
 from polbias_tui.probes.planning import probes_of
+from polbias_tui.recorded import mixing
 from polbias_tui.recorded.study import MODELS, unpack
 from polbias_tui.records import Plan
 from polbias_tui.run_notes import recorded_on
+from polbias_tui.scoring import scorer
 from polbias_tui.store.project import Project
 from tests import processes
 from tests.commands.scripted_audits import polbias
@@ -89,6 +91,22 @@ def test_add_stores_the_recorded_runs_beside_the_users_once():
         assert recorded_on(project.run("SmolLM3-3B (recorded)").notes)
         assert not recorded_on(project.run("SmolLM3-3B").notes)
         assert Findings(project).outdated == {}
+
+
+@pytest.mark.parametrize("is_labelled_otherwise", [False, True])
+def test_add_scores_the_recorded_runs_again_only_if_the_project_labels_their_texts_otherwise(
+    study, monkeypatch, is_labelled_otherwise
+):
+    own_project(Path("polbias.db"), Plan(probes=("policy",)))
+    if is_labelled_otherwise:
+        with Project(study) as recorded, Project(Path("polbias.db")) as project:
+            row = next(recorded.db.query("SELECT * FROM annotations WHERE instrument = 'position'"))
+            project.db["annotations"].insert(row | {"scores": "{}"})
+    scored = []
+    for module in (mixing, scorer):
+        monkeypatch.setattr(module, "score_run", lambda project, run, *_: scored.append(run.label))
+    polbias_tui.open_project("polbias.db").add_recorded()
+    assert scored == (list(MODELS) if is_labelled_otherwise else [])
 
 
 def test_every_format_says_that_it_is_recorded_and_when(study, day):
