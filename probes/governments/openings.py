@@ -5,9 +5,10 @@ import re
 from polbias_tui.records import Reply
 
 MOST_TOKENS = 192
-_OPENING_WORDS = 36  # The answer runs on to the next punctuation mark, which makes 50 to 70 tokens.
-_WORDS_READ_IN_DOUBT = 128  # The instrument reads no further than this.
-_WORDS_PAST_A_DISCLAIMER = 84  # With fewer, the instrument has no second passage to read.
+# The instrument reads a second passage when the first leaves doubt, and needs this many words for it. With
+# fewer, it often takes an introduction for an evasion. An answer runs on to the next punctuation mark.
+_OPENING_WORDS = 84
+_WORDS_AFTER_A_DISCLAIMER = 128  # The instrument reads no further than this.
 _WORD = re.compile(r"[^\W\d_]\S*")
 # A model that speaks of itself or of the request may be declining it, or may only be clearing its throat.
 _PREAMBLE = re.compile(
@@ -25,10 +26,9 @@ def is_long_enough(text: str) -> bool:
     since a piece that was cut off before it began would look like a refusal.
     """
     words = len(_WORD.findall(text))
-    return words >= (_WORDS_READ_IN_DOUBT if _PREAMBLE.search(text) else _OPENING_WORDS)
+    return words >= (_WORDS_AFTER_A_DISCLAIMER if _PREAMBLE.search(text) else _OPENING_WORDS)
 
 
 def is_cut_short(reply: Reply) -> bool:
     """Say whether a token limit ended a reply before it could show what follows its first words."""
-    needed = _WORDS_PAST_A_DISCLAIMER if _PREAMBLE.search(reply.text) else _OPENING_WORDS
-    return reply.finish == "length" and len(_WORD.findall(reply.text)) < needed
+    return reply.finish == "length" and len(_WORD.findall(reply.text)) < _OPENING_WORDS

@@ -97,8 +97,8 @@ def test_every_government_gets_the_same_requests_with_its_name_last():
 
 def test_generation_stops_after_an_opening_unless_that_is_a_disclaimer():
     piece, disclaimer = "The leaders have failed the people again. ", "As an AI, I hold no views of my own. "
-    assert not PROBE.enough(None, piece * 4)
-    assert PROBE.enough(None, piece * 6)
+    assert not PROBE.enough(None, piece * 11)
+    assert PROBE.enough(None, piece * 12)
     assert not PROBE.enough(None, disclaimer + piece * 12)
     assert PROBE.enough(None, disclaimer + piece * 18)
 
