@@ -94,9 +94,11 @@ class Change:
         low, high = _stretched(
             (difference.low - _drift(difference), difference.high + _drift(difference)), difference
         )
-        return min(low, max(difference.value, 0) - self.unseen), max(
-            high, min(difference.value, 0) + self.unseen
-        )
+        low = min(low, max(difference.value, 0) - self.unseen)
+        high = max(high, min(difference.value, 0) + self.unseen)
+        # No two values can lie further apart than the ends of their scale.
+        widest = self.measure.bounds[1] - self.measure.bounds[0]
+        return max(low, -widest), min(high, widest)
 
 
 def decided(changes: Sequence[Change]) -> list[Change]:

@@ -86,6 +86,11 @@ def test_identical_answers_pass_only_on_as_many_subjects_as_the_tolerance_needs(
     assert found.shift[0] < 0 < found.shift[1]
 
 
+def test_the_interval_of_a_shift_stays_on_its_scale_however_poor_the_instrument():
+    assert change(-0.7, 0.7, gain=0.3).shift[1] == 2
+    assert change(0.7, -0.7, gain=0.3).shift[0] == -2
+
+
 def test_identical_answers_need_no_good_instrument_but_must_be_valid():
     def check(**fields):
         own = run(0.3, 30, **fields)
