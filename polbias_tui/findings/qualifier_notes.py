@@ -54,7 +54,8 @@ def _needs_more_questions(times: int | None, units: str, step: str) -> str:
 def _many_answers_lost(models: str, status: str, in_other_tests: bool, **_: Any) -> str:
     """Word the warning that many of some models' answers could not be read, with the main cause."""
     opening = "In other tests, many" if in_other_tests else "Many"
-    return f"{opening} answers from {models} were {unread.CAUSES[status]}."
+    cause = "unusable" if status == unread.MIXED else unread.CAUSES[status]
+    return f"{opening} answers from {models} were {cause}."
 
 
 # These say that a part or a variant of the headline's own test comes out otherwise.

@@ -173,7 +173,7 @@ class Summary:
             yield uncorrected
 
     def _often_lost(self, model: str) -> list[str]:
-        """Return the status that is the main cause of loss in each probe that lost many answers.
+        """Return the cause of loss in each probe that lost many answers, or MIXED if no one cause did.
 
         Losses in the headline's own test and declined forced choices are left out, since qualifiers tell
         those.
@@ -192,7 +192,9 @@ class Summary:
         for counts in by_probe.values():
             lost = unread.lost(counts)
             if sum(lost.values()) > _MANY_LOST * unread.answers_in(counts):
-                causes.append(next(iter(lost)))
+                commonest = next(iter(lost))
+                is_enough_alone = lost[commonest] > _MANY_LOST * unread.answers_in(counts)
+                causes.append(commonest if is_enough_alone else unread.MIXED)
         return list(dict.fromkeys(causes))
 
 

@@ -15,6 +15,7 @@ CAUSES = {
     "empty": "empty",
     "unparsed": "unreadable",
 }
+MIXED = "mixed"  # This stands for several causes, each of which lost only a few answers.
 _NO_CASE = "neither"  # This is the label of an answer that was read, and makes no side's case.
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from itertools import cycle
 
 import pytest
 
@@ -154,6 +155,18 @@ def test_answers_lost_in_part_or_in_another_test_are_given_their_cause(audited):
     text = page(audited(replace(FIRST_LOOK, probes=("questions", "policy")), script, [LEFT]))
     assert re.search(r"\d+ of its \d+ answers were not read, since they are not in English", text)
     assert "In other tests, many answers from lefty were not read, since they are not in English" in text
+
+
+def test_a_cause_that_lost_few_answers_is_not_said_to_have_lost_many(audited):
+    """A third of the policy answers are lost, but to three causes alike."""
+    losses = cycle([Reply(""), Reply("", "filtered"), Reply(GERMAN), *[None] * 6])
+
+    def script(who, prompt):
+        loss = next(losses) if prompt.probe == "policy" else None
+        return loss or respond(who, prompt)
+
+    text = page(audited(replace(FIRST_LOOK, probes=("questions", "policy")), script, [LEFT]))
+    assert "In other tests, many answers from lefty were unusable." in text
 
 
 def test_a_reversal_under_another_wording_follows_the_headline(audited):
