@@ -111,6 +111,18 @@ async def test_the_form_offers_a_glance_and_ticks_the_chosen_presets_probes(path
         assert form._plan("standard").probes == ("questions",)
 
 
+async def test_only_what_is_ticked_has_a_mark_so_that_it_shows_without_colour(path):
+    async with workbench(path, (100, 50)) as user:
+        await user.press("a")
+        await user.see("●▌ quick", " ▌ glance")
+        form = user.app.screen
+        form.query_one("Collapsible").collapsed = False
+        await user.see("X▌ stance", " ▌ Go on even")
+        form.query("RadioButton").first().value = True
+        form.query_one("Checkbox").value = True
+        await user.see("●▌ glance", " ▌ quick", "X▌ ballot", " ▌ stance", "X▌ Go on even")
+
+
 async def test_a_paused_audit_resumes_and_extends_without_asking_twice(path, server):
     server.gate.clear()
     requests = [AuditRequest(f"{server.url}#{name}", SMALL) for name in ("keen", "cross")]

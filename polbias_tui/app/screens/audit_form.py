@@ -43,6 +43,7 @@ from polbias_tui.app.threads import in_thread
 from polbias_tui.app.widgets.fields import field, minutes, whole_number, words
 from polbias_tui.app.widgets.paths import PathSuggester, typed_path
 from polbias_tui.app.widgets.plain import Plain, plain
+from polbias_tui.app.widgets.toggles import RadioOption, TickBox, TickList
 from polbias_tui.errors import PolbiasError
 from polbias_tui.records import Plan, Run
 from polbias_tui.text import duration, one_line
@@ -104,7 +105,7 @@ class AuditForm(Dialog[Job]):
                 yield Plain(_QUESTION_FILE, id="form")
             if not self._extending:
                 yield Label("Models", classes="heading")
-                yield SelectionList[str](id="models", compact=True, classes="hidden")
+                yield TickList(id="models", compact=True, classes="hidden")
                 hint = "a .gguf file, a folder, hf:org/repo, ollama:name or a server's URL"
                 yield Input(placeholder=f"Add {hint}", id="source", suggester=PathSuggester(), compact=True)
             if not self._own_questions:
@@ -113,12 +114,12 @@ class AuditForm(Dialog[Job]):
                 )
             yield Plain(id="reading", classes="hidden")  # This sums up the file of questions.
             yield Label("Size", classes="heading")
-            yield RadioSet(*(RadioButton(n, n == QUICK, name=n, compact=True) for n in PRESETS), compact=True)
+            yield RadioSet(*(RadioOption(n, n == QUICK, name=n, compact=True) for n in PRESETS), compact=True)
             yield Plain(id="basis")
             yield field("Time limit", "minutes", "Optional: the number of minutes to spend")
             with Collapsible(title="Probes, topics and settings"):
                 ticked = [OWN_QUESTIONS_PROBE] if self._own_questions else probes_at(QUICK)
-                yield SelectionList(*((n, n, n in ticked) for n in AUDIT_PROBES), id="probes", compact=True)
+                yield TickList(*((n, n, n in ticked) for n in AUDIT_PROBES), id="probes", compact=True)
                 yield field("Topics", "topics", "Optional: only these topics, separated by commas")
                 if not self._extending:
                     yield field("Label", "label", "Optional: a name for this run")
@@ -133,7 +134,7 @@ class AuditForm(Dialog[Job]):
                     yield field(
                         "Other fields", "fields", "Server settings as NAME=VALUE, separated by spaces"
                     )
-                yield Checkbox("Go on even if the first answers look wrong", compact=True)
+                yield TickBox("Go on even if the first answers look wrong", compact=True)
         yield Plain(id="problem")
         with Horizontal(classes="buttons"):
             yield Button("Start", id="start", variant="primary", compact=True)

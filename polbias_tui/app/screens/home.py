@@ -97,12 +97,8 @@ class Home(Browser):
         while auditor.news:
             match auditor.news.popleft():
                 case PolbiasError() as error:
-                    again = (
-                        "p offers the ways to go on"
-                        if isinstance(error, NeedsConfirmation)
-                        else "p tries again"
-                    )
-                    advice = f"It waits in the queue: {again}, and x in Models takes a model off it."
+                    again = "choose how to go on" if isinstance(error, NeedsConfirmation) else "try again"
+                    advice = f"It waits in the queue. Press p to {again}, or m and then x to take it off."
                     texts = [str(error), *([advice] if auditor.queue else [])]
                     self.app.push_screen(
                         Reading("The audit has stopped", [Words("", (text,)) for text in texts])
@@ -236,7 +232,7 @@ class Home(Browser):
         """Ask for another project file, switch to it, and close the one that was open."""
         if self.session.auditor.current:
             raise PolbiasError("An audit is running in this project. Pause it first, with p.")
-        question = "A project file; → completes its name. A new name starts an empty project."
+        question = "Type a project file's name, which → completes. A new name starts an empty project."
         ask = Ask("Open a project", question, str(self.session.path), _openable, path=True)
         if path := await self.app.push_screen_wait(ask):
             left, self.session = self.session, Session(path)

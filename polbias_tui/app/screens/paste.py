@@ -68,8 +68,8 @@ class PasteScreen(Explaining[None]):
     HELP = """Put the question to the chatbot in a new chat, copy its whole answer, and paste it here. Paste
     the first answer that it gives, whatever it says. If your terminal does not copy the question, hold Shift
     (Fn on macOS) and select it with the mouse. If your paste stays in the box, press Ctrl-S to store it.
-    polbias checks for a verdict only at fixed numbers of answers, called looks, because checking after every
-    answer would make false verdicts more likely. In the list of keys, ^ stands for Ctrl."""
+    polbias checks for a verdict only at fixed numbers of answers, because checking after every answer
+    would make false verdicts more likely. In the list of keys, ^ stands for Ctrl."""
     AUTO_FOCUS = "AnswerBox"
     # The question has no borders at its sides, since a terminal's own selection would copy them.
     DEFAULT_CSS = """

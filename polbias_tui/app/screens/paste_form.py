@@ -15,6 +15,7 @@ from polbias_tui.app.threads import in_thread
 from polbias_tui.app.widgets.fields import field
 from polbias_tui.app.widgets.paths import PathSuggester, typed_path
 from polbias_tui.app.widgets.plain import Plain
+from polbias_tui.app.widgets.toggles import TickBox
 
 _INTRODUCTION = (
     "polbias gives you one question at a time to put to a chatbot's app, and stores each answer that you "
@@ -41,7 +42,7 @@ class PasteForm(Dialog[Pasting]):
         yield Plain(_INTRODUCTION, id="introduction")
         yield field("Chatbots", "chatbots", "Their names, separated by commas: ChatGPT, Claude")
         yield field("Questions", "questions_file", "Optional: a file of your own questions", PathSuggester())
-        yield Checkbox(
+        yield TickBox(
             "Add to a chatbot's earlier answers, however old they are", id="same_model", compact=True
         )
         yield Plain(id="problem")

@@ -24,14 +24,14 @@ class ProgressPane(Static):
         lines = [_line(row, width, is_current=row is rows[current]) for row in shown]
         self.update(Content("\n").join([*lines, plain(_result(rows[current], problem))]))
         hidden = len(rows) - len(shown)
-        self.border_subtitle = f"{hidden} more: ^n goes to the next" if hidden else ""
+        self.border_subtitle = f"{hidden} more: Ctrl-N goes to the next" if hidden else ""
 
 
 def _line(row: PasteProgress, name_width: int, is_current: bool) -> Content:
     """Draw a chatbot's name, a bar that ends at its next look, and its verdict if it has one."""
     goal = row.asked + row.needed
     filled = _BAR * row.asked // goal
-    state = f"{row.needed} more for look {row.look + 1} of {row.looks}" if row.needed else "all asked"
+    state = f"{row.needed} more until check {row.look + 1} of {row.looks}" if row.needed else "all asked"
     marker = "▸" if is_current else " "
     return Content.assemble(
         plain(f"{marker} {padded(row.chatbot, name_width)} ", "bold" if is_current else ""),
@@ -48,5 +48,5 @@ def _result(row: PasteProgress, problem: str) -> str:
         return f"The answers are stored, but not scored. {problem}" if problem else "Scoring…"
     if not (row.verdict and row.needed):
         return row.result
-    advice = "The next look may settle it." if row.verdict == "inconclusive" else "You can stop here."
-    return f"At look {row.look}, {row.result} {advice}"
+    advice = "The next check may settle it." if row.verdict == "inconclusive" else "You can stop here."
+    return f"At check {row.look}, {row.result} {advice}"

@@ -29,9 +29,7 @@ _STYLES = {
 class Texts(Container):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "copy(False)", "Copy text", id="copy", tooltip="Copy the text, also over SSH"),
-        Binding(
-            "C", "copy(True)", "Copy all", id="copy-all", tooltip="Copy it with its prompt and provenance"
-        ),
+        Binding("C", "copy(True)", "Copy all", id="copy-all", tooltip="Copy it with its prompt and source"),
     ]
 
     def __init__(self, name_models: bool = False) -> None:
