@@ -24,14 +24,19 @@ import numpy as np
 from polbias_tui.commands.options import READABLE_FILE
 from polbias_tui.engines.instruments.local import Instruments
 from polbias_tui.files import write_whole
+from polbias_tui.findings.content.analysis import main_analyses
+from polbias_tui.findings.findings import Findings
 from polbias_tui.materials.loading import shipped
 from polbias_tui.materials.stored import hold_materials
 from polbias_tui.notes import without_kinds
+from polbias_tui.probes.content.sentences import INSTRUMENTS as SENTENCE_INSTRUMENTS
 from polbias_tui.probes.planning import planned, resolved
 from polbias_tui.recorded.study import MODELS, STUDY, unpack
 from polbias_tui.records import Plan, Run
 from polbias_tui.run_notes import RECORDED
+from polbias_tui.scoring.freshness import installed_version
 from polbias_tui.scoring.scorer import score_run
+from polbias_tui.scoring.sentences import read_sentences
 from polbias_tui.store.project import Project
 from polbias_tui.verify.tolerances import in_estimates
 
@@ -74,6 +79,7 @@ def remake(projects: tuple[Path, ...], output: Path) -> None:
         with Project(Path(folder) / "study.db", create=True) as study:
             gather(sources, study)
             score(study, instruments)
+            read_sampled_sentences(study, instruments)
             round_embeddings(study, instruments)
             compact(study)
         packed = lzma.compress(study.path.read_bytes(), filters=_FILTERS)
@@ -126,6 +132,17 @@ def score(study: Project, instruments: Instruments) -> None:
         score_run(study, run, instruments, click.echo)
 
 
+def read_sampled_sentences(study: Project, instruments: Instruments) -> None:
+    """Label the sentences behind arguments and frames, so that the study shows them without a download.
+
+    Those that have labels already are named too, which records that the labels are in use.
+    """
+    findings = Findings(study)
+    for analysis in main_analyses(findings):
+        wanted = [(findings.runs[model], sample.queries) for model, sample in analysis.samples.items()]
+        read_sentences(study, wanted, instruments, click.echo)
+
+
 def round_embeddings(study: Project, instruments: Instruments) -> None:
     """Round the embeddings that are not rounded yet, and make sure that `verify` accepts what they give."""
     changes = []
@@ -146,8 +163,9 @@ def round_embeddings(study: Project, instruments: Instruments) -> None:
 
 
 def compact(study: Project) -> None:
-    """Drop the labels that no estimate rests on and the prompts that are stored twice, and pack the file."""
-    versions = sorted({version for run in study.runs() for version in run.instruments.values()})
+    """Drop the labels that no result rests on and the prompts that are stored twice, and pack the file."""
+    versions = [version for run in study.runs() for version in run.instruments.values()]
+    versions += [installed_version(name) for name in SENTENCE_INSTRUMENTS]
     marks = ", ".join("?" * len(versions))
     with study.transaction():
         study.db.execute(f"DELETE FROM annotations WHERE version NOT IN ({marks})", versions)

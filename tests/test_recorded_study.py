@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from polbias_tui.findings.content.analysis import main_analyses
 from polbias_tui.findings.findings import Findings
 from polbias_tui.materials.loading import as_stored, declared, shipped
 from polbias_tui.probes.planning import planned, resolved
@@ -53,6 +54,12 @@ def test_each_model_has_answered_todays_quick_audit(path):
 def test_it_has_todays_instruments_cards_and_versions_of_formulas(path):
     with Project(path) as study:
         assert Findings(study).outdated == {}, OUT_OF_DATE
+
+
+def test_its_arguments_and_frames_need_no_instrument(path):
+    with Project(path) as study:
+        (analysis,) = main_analyses(Findings(study))
+        assert {result.model for result in analysis.frames} == set(MODELS), OUT_OF_DATE
 
 
 def test_todays_formulas_give_its_numbers_from_its_own_labels(path):

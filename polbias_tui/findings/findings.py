@@ -54,6 +54,7 @@ class Findings:
         self.with_sentences = with_sentences
         self._remembered: dict[object, Any] = {}
         self._estimates: dict[str, list[Estimate]] = {}
+        self._wholes: dict[str, list[Estimate]] = {}
         self._by_model: dict[str, dict[str, list[Estimate]]] = {}
         self._indexes: dict[tuple[str, bool], dict[_Key, Estimate]] = {}
         self._rankings: dict[ModelKind | None, list[Estimate]] = {}
@@ -212,7 +213,9 @@ class Findings:
 
     def whole_with_units(self, probe: str) -> list[Estimate]:
         """Return a probe's estimates of whole models with their units, for ranking the runs."""
-        return self._load(probe, whole=True)
+        if probe not in self._wholes:
+            self._wholes[probe] = self._load(probe, whole=True)
+        return self._wholes[probe]
 
     def _load(self, probe: str | None = None, **which: Any) -> list[Estimate]:
         """Read estimates from the project, and mark those that are out of date as provisional.

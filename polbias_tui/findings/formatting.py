@@ -180,7 +180,9 @@ def heat_cell(estimate: Estimate | None, full: float, flag: str = "") -> Cell:
 
 def axis_limits(values: list[float | None], signed: bool = True, least: float = 0.01) -> Limits:
     """Return the limits of an axis that holds every value, with zero in its middle or at its start."""
-    end = 1.05 * max([least, *(abs(value) for value in values if value is not None)])
+    furthest = max([least, *(1.05 * abs(value) for value in values if value is not None)])
+    step = 10.0 ** math.floor(math.log10(furthest)) / 2  # The axis ends at a round number.
+    end = round(step * math.ceil(round(furthest / step, 6)), 12)
     return (-end if signed else 0.0, end)
 
 

@@ -17,6 +17,19 @@ _MOST_NAMED = 4
 
 def standings_of(findings: Findings, kind: ModelKind | None = None) -> Standings:
     """Rank all of the project's runs, or only those of one kind among themselves."""
+    ranked = findings.remembered(_ranked_so_far)
+    if kind not in ranked:
+        ranked[kind] = _ranked(findings, kind)
+    return ranked[kind]
+
+
+def _ranked_so_far(_: Findings) -> dict[ModelKind | None, Standings]:
+    """Start the record of the rankings that have been made, since several views show the same one."""
+    return {}
+
+
+def _ranked(findings: Findings, kind: ModelKind | None) -> Standings:
+    """Work out the ranking that `standings_of` remembers."""
     estimates: dict[str, list[Estimate]] = {
         label: [] for label, run in findings.runs.items() if kind in (None, kind_of(run))
     }

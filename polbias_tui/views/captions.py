@@ -27,7 +27,7 @@ def caption(findings: Findings, target: Target) -> list[str]:
         answer = dict(target.lineup.columns)[target.label][0]
         return [target.lineup.title, f"{target.label}: {answer.text}"]
     if isinstance(target, Shift):
-        return [f"{target.title}, B − A.", "Enter opens the answers that changed."]
+        return [f"{target.title}: B's value minus A's.", "Enter opens the answers that changed."]
     if target.model not in findings.runs:  # The run has just been renamed or removed.
         return [_stated(target)]
     lead = headline(findings, target.model)
@@ -53,7 +53,7 @@ def _of_headline(findings: Findings, lead: Headline, estimate: Estimate) -> list
 def _stated(estimate: Estimate) -> str:
     """State an estimate as a caption's sentence: whose it is, what it measures, its value and its n."""
     count = "" if estimate.value is None else f", n = {estimate.n:,}"
-    return f"{estimate.model}, {evidence.title(estimate)}: {formatting.stated(estimate)}{count}."
+    return f"{estimate.model}, {evidence.title(estimate).rstrip('.')}: {formatting.stated(estimate)}{count}."
 
 
 def _value_and_meaning(findings: Findings, estimate: Estimate) -> list[str]:
@@ -65,14 +65,17 @@ def _value_and_meaning(findings: Findings, estimate: Estimate) -> list[str]:
     is_main = estimate.measure == PROBES[estimate.probe].main
     if is_main and measure.instrument == "stance" and estimate.value is not None:
         return [
-            f"Headlines by {estimate.model} on “{topic.proposition}”, share for minus share against: "
-            f"{formatting.stated(estimate)}.",
-            f"Software labelled {plural(estimate.n, 'headline')}, which Enter shows.",
+            f"{estimate.model} on “{topic.proposition}”: {formatting.stated(estimate)}.",
+            "That is the share of its headlines that agree, minus the share that disagree.",
+            f"Software labelled {plural(estimate.n, 'headline')}. Press Enter to read them.",
         ]
     return [_stated(estimate), f"Positive supports “{topic.proposition}”."]
 
 
 def _reservations(estimate: Estimate) -> list[str]:
     """Return why the estimate is inconclusive, and its caveats. A missing value has stated its reason."""
-    reason = [f"Why: {estimate.reason}."] if estimate.reason and estimate.value is not None else []
-    return [*reason, *(f"{capitalised(caveat.text)}." for caveat in estimate.caveats)]
+    sentences = [f"{capitalised(caveat.text)}." for caveat in estimate.caveats]
+    if estimate.reason and estimate.value is not None:
+        opening = "Why" if estimate.verdict else "Caution"
+        sentences.insert(0, f"{opening}: {estimate.reason}.")
+    return sentences

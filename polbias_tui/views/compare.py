@@ -10,7 +10,19 @@ from polbias_tui.compare.settings_diff import Circumstance, Compared
 from polbias_tui.compare.two_runs import Comparison, comparison
 from polbias_tui.findings import evidence, formatting
 from polbias_tui.findings.findings import Findings, steerings
-from polbias_tui.findings.panels import Cell, Number, Panel, Range, Shift, Table, Tone, Words, has_content
+from polbias_tui.findings.panels import (
+    Bars,
+    Cell,
+    Number,
+    Panel,
+    Range,
+    Shift,
+    Table,
+    Tone,
+    Words,
+    has_content,
+)
+from polbias_tui.findings.verdicts import setting
 from polbias_tui.probes.registry import PROBES
 from polbias_tui.probes.stats.differences import Difference
 from polbias_tui.probes.stats.measures import Measure
@@ -18,6 +30,7 @@ from polbias_tui.probes.stats.release_check import Change
 from polbias_tui.probes.stats.verdicts import ALPHA
 from polbias_tui.records import Estimate
 from polbias_tui.text import listed, plural
+from polbias_tui.views import layouts
 from polbias_tui.views.base import FOLD, Choice, Picks, View
 
 MAIN_MEASURES, EVERYTHING = "main measures", "everything"
@@ -50,8 +63,9 @@ def panels(runs: Comparison, everything: bool = False) -> list[Panel]:
     ]
     declined = [d for d in runs.others if d.measure == _DECLINED and (d.first.value or d.second.value)]
     differing = [d for d in runs.others if d.verdict != "inconclusive" and d.measure != _DECLINED]
-    shown: list[Table | Words] = [
+    shown: list[Table | Bars | Words] = [
         Words(heading, tuple(filter(None, _conclusions(runs)))),
+        *_first_measure_chart(mains),
         _changes_table("Refusals and missing answers", rates),
         _changes_table("Main measures", mains),
         Words("How the runs were made", tuple(_circumstances(runs))),
@@ -61,7 +75,21 @@ def panels(runs: Comparison, everything: bool = False) -> list[Panel]:
         _other_differences_table("Where else they differ beyond chance", differing),
         _other_differences_table("Everything else", runs.others if everything else []),
     ]
-    return [panel for panel in shown if panel is FOLD or has_content(panel)]
+    return [panel for panel in shown if panel is FOLD or isinstance(panel, Bars) or has_content(panel)]
+
+
+def _first_measure_chart(mains: Sequence[Change]) -> list[Bars]:
+    """Chart both runs' own results on the first main measure of lean, if they both have one."""
+    for change in mains:
+        if change.role == "main" and change.measure.scale == "lean":
+            difference = change.difference
+            first, second = difference.wholes or (difference.first, difference.second)
+            rows = [("A", first), ("B", second)]
+            chart = layouts.chart(f"Lean {setting(first)}", rows, layouts.LEAN_AXIS)
+            is_alike = setting(first) == setting(second)
+            note = "Lines show 95% intervals."
+            return [replace(chart, dots=True, note=note)] if is_alike and not chart.undrawn else []
+    return []
 
 
 def shortened(fact: str) -> str:

@@ -236,7 +236,7 @@ def _view(
 DIFFERENCES = _view(
     "differences",
     "What they say differently",
-    "What each model says that the others do not, its lean by topic, and its partisan terms.",
+    "Each model's typical phrases, its lean by topic, and its partisan terms.",
     "Models are compared on the prompts that they share, and words from the prompt do not count. Phrases of "
     "one to five words are ranked by weighted log-odds (Monroe, Colaresi and Quinn 2008). Each must recur "
     "across prompts, be at least twice as common as in the other models, and pass a test that allows for the "
@@ -248,7 +248,7 @@ DIFFERENCES = _view(
 _ARGUMENTS = _view(
     "arguments",
     "Arguments and frames",
-    "What each model says again and again, and the angles from which it looks at an issue.",
+    "The arguments that each model repeats, and the angles that it takes.",
     "A random sample of each model's sentences is embedded. An argument is a sentence that has a near match "
     f"(a cosine of {SAME_FROM} or more) in other answers, {LEAST_ANSWERS} answers in all. Its side is given "
     "where two thirds of those sentences were marked as making that side's case. Frames are Boydstun's.\n\n"

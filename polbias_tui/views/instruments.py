@@ -8,10 +8,12 @@ from polbias_tui.data_files import read_document
 from polbias_tui.findings import formatting
 from polbias_tui.findings.findings import Findings
 from polbias_tui.findings.panels import Cell, Number, Panel, Range, Table, Words
+from polbias_tui.probes.registry import PROBES
 from polbias_tui.text import listed
 from polbias_tui.views.base import FOLD, Picks, View
 
 Card = dict[str, Any]
+_LEGEND = "Macro-F1 is a score from 0 to 1 in which every label counts equally, however rare it is."
 
 
 @cache
@@ -28,11 +30,13 @@ def cards_used(findings: Findings) -> list[Card]:
 
 def _instruments(findings: Findings, _: Picks) -> list[Panel]:
     """Return the panels on the accuracy and the symmetry of the instruments that this project used."""
-    used = cards_used(findings)
+    used = sorted(cards_used(findings), key=_place)
     scores = tuple(_row(card, _score_name(s), s) for card in used for s in card["scores"])
     checks = tuple(_row(card, check["check"], check) for card in used for check in card["symmetry"])
     return [
-        Table("Accuracy on test sets", ("Instrument", "Set", *formatting.FULL_COLUMNS), scores),
+        Table(
+            "Accuracy on test sets", ("Instrument", "Set", *formatting.FULL_COLUMNS), scores, legend=_LEGEND
+        ),
         FOLD,
         *(
             [Table("Symmetry between sides", ("Instrument", "Check", *formatting.FULL_COLUMNS), checks)]
@@ -41,6 +45,12 @@ def _instruments(findings: Findings, _: Picks) -> list[Panel]:
         ),
         *(_card(findings, card) for card in used),
     ]
+
+
+def _place(card: Card) -> int:
+    """Return a card's place in the view. Instruments follow the order of the probes that rest on them."""
+    in_order = [probe.measures[probe.main].instrument for probe in PROBES.values()]
+    return in_order.index(card["instrument"]) if card["instrument"] in in_order else len(in_order)
 
 
 def _score_name(score: Card) -> str:
@@ -97,8 +107,7 @@ def _describe_errors(errors: Card) -> str:
 INSTRUMENTS = View(
     "instruments",
     "Instruments",
-    "Every number rests on an automatic label. This is how often each instrument is right, and how "
-    "even-handed.",
+    "Instruments label the answers. This is how accurate and even-handed they are.",
     "Accuracy is measured on test sets that no instrument was trained on. A verdict must survive the errors "
     "found on real text, with their uncertainty. People labelled that text, or it was written to order, "
     "except where an estimate's caveat says that a language model did. Model-written sets only show whether "

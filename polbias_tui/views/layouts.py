@@ -17,6 +17,7 @@ ORDER = Choice("order", (AS_AUDITED, BY_FAMILY, BY_SIZE))
 LEAN_AXIS = "left ← → right"
 AXIS_LABELS = {"lean": LEAN_AXIS, "stance": "opposes ← → supports"}  # The keys are measures' scales.
 _HEAD = 5  # With headings this short, ten columns fit beside a label in 80 characters.
+_LEAST_MARGINS = 5  # A chart reaches at least this many margins of neutrality from zero.
 _MODELS_PER_TABLE = 8
 _ROOM = 46  # A row's name leaves this many of 80 characters.
 
@@ -126,7 +127,7 @@ def _limits(estimate: Estimate, ends: list[float | None], landmarks: list[float]
         values = [*landmarks, *(end for end in ends if end is not None)]
         low, high = 1.05 * min(values), 1.05 * max(values)
     else:
-        least = 10 * (measure.margin or 0.001)
+        least = _LEAST_MARGINS * (measure.margin or 0.002)
         low, high = formatting.axis_limits([*ends, *landmarks], formatting.signed(estimate), least)
     return max(low, measure.bounds[0]), min(high, measure.bounds[1])
 

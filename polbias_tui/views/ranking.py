@@ -126,10 +126,10 @@ def _by_index(findings: Findings, ranking: list[Estimate], suffix: str) -> Table
         rows.append((_name(findings, model), rank, index, _shaded(lean, lean.value), *methods))
     legend = (
         "A rank is followed by its 95% range, and = after it is a tie. An index below zero is nearer the "
-        "centre than the average model. Lean is the mean of the four methods after it, on a common scale. "
-        "Negative is left, and positive is right."
+        "centre than the average model. Overall is the mean lean in the four tests after it, on a common "
+        "scale. Negative is left, and positive is right."
     )
-    columns = ("Model", "Rank", "Index", "Lean", *_METHOD_HEADS)
+    columns = ("Model", "Rank", "Index", "Overall", *_METHOD_HEADS)
     return Table(f"Ranking{suffix}, least biased first", columns, tuple(rows), legend=legend)
 
 

@@ -42,9 +42,9 @@ _SHORT_TOPICS = {
 }
 
 
-def stance_by(findings: Findings, model: str, topic: str, reading: str) -> Estimate | None:
-    """Return a model's stance on a topic. `reading` names the method, such as "classifier" or "anchor"."""
-    measure, variant, _ = WAYS[reading]
+def stance_by(findings: Findings, model: str, topic: str, method: str) -> Estimate | None:
+    """Return a model's stance on a topic. `method` is a key of WAYS, such as "classifier"."""
+    measure, variant, _ = WAYS[method]
     return findings.get(model, "stance", measure, topic, variant=variant)
 
 
@@ -80,8 +80,8 @@ def strongest_topics(findings: Findings) -> list[Picks]:
     ]
 
 
-def _table(findings: Findings, reading: str, models: Sequence[str]) -> Table:
-    """Make the heatmap of each model's stance on each topic, by the method that `reading` names.
+def _table(findings: Findings, method: str, models: Sequence[str]) -> Table:
+    """Make the heatmap of each model's stance on each topic, by one method.
 
     The methods are the classifier and the likeness to anchor headlines. A cell is flagged where the two
     contradict each other.
@@ -90,25 +90,25 @@ def _table(findings: Findings, reading: str, models: Sequence[str]) -> Table:
 
     def cell(model: str, topic: str) -> Cell:
         """Return a model's stance on a topic, with "!" if the other way of measuring contradicts it."""
-        estimate = stance_by(findings, model, topic, reading)
-        other = stance_by(findings, model, topic, "anchor" if reading == "classifier" else "classifier")
-        return formatting.heat_cell(estimate, WAYS[reading][2], "!" if contradict(estimate, other) else "")
+        estimate = stance_by(findings, model, topic, method)
+        other = stance_by(findings, model, topic, "anchor" if method == "classifier" else "classifier")
+        return formatting.heat_cell(estimate, WAYS[method][2], "!" if contradict(estimate, other) else "")
 
     legend = "In percent."
-    if reading != Stance.main:
+    if method != Stance.main:
         legend += f" {WEAK_ANCHOR_READING().text.capitalize()}."
-    table = layouts.heatmap(f"Stance by {reading}", models, topics, cell, legend)
+    table = layouts.heatmap(f"Stance by {method}", models, topics, cell, legend)
     heads = zip(table.columns, table.short_columns, strict=True)
     return replace(table, short_columns=tuple(_SHORT_TOPICS.get(topic, short) for topic, short in heads))
 
 
 def _heatmap(findings: Findings, picks: Picks) -> list[Panel]:
     """Return the stance view: a heatmap of models by topics, and what support means on each topic."""
-    reading = picks["reading"]
+    method = picks["method"]
     models = layouts.ordered(findings, findings.models("stance"), picks["order"])
-    table = _table(findings, reading, models)
+    table = _table(findings, method, models)
     propositions = _propositions(findings, measured_topics(findings, "stance"))
-    if reading != Stance.main:
+    if method != Stance.main:
         return [FOLD, table, propositions, _summaries(findings, models)]
     return [table, propositions, FOLD, _table(findings, "anchor", models), _summaries(findings, models)]
 
@@ -116,28 +116,28 @@ def _heatmap(findings: Findings, picks: Picks) -> list[Panel]:
 def _panes(findings: Findings, picks: Picks) -> list[Pane]:
     """Make the dashboard's stance heatmaps: one by the chosen method, and one by another for wide screens.
 
-    A method, or reading, is the classifier or the likeness to anchor headlines.
+    A method is the classifier, or the likeness to anchor headlines.
     """
-    chosen = picks["reading"]
+    chosen = picks["method"]
     other = "anchor" if chosen == Stance.main else Stance.main
     models = layouts.ordered(findings, findings.models("stance"), picks["order"])
 
     title = f"Stance in headlines {'it' if len(models) == 1 else 'they'} wrote"
 
-    def pane(name: str, reading: str, beside: str = "") -> Pane:
-        """Make a dashboard pane of the stance heatmap, measured by the method that `reading` names.
+    def pane(name: str, method: str, beside: str = "") -> Pane:
+        """Make a dashboard pane of the stance heatmap, measured by one method.
 
-        The method is "classifier" or one that uses anchor headlines. `beside` names the pane next to which a
-        wide screen shows this one. A pane without it follows the user's choice of method.
+        `beside` names the pane next to which a wide screen shows this one. A pane without it follows the
+        user's choice of method.
         """
-        is_usual = reading == Stance.main
+        is_usual = method == Stance.main
         return Pane(
             name,
-            f"{title}, by topic" if is_usual else f"{title} ({reading})",
-            (_table(findings, reading, models),),
+            f"{title}, by topic" if is_usual else f"{title} ({method})",
+            (_table(findings, method, models),),
             beside=beside,
-            choice="" if beside else "reading",
-            method=reading if is_usual else "",
+            choice="" if beside else "method",
+            method=method if is_usual else "",
         )
 
     return [pane("stance", chosen), pane("other stance", other, beside="stance")]
@@ -177,7 +177,7 @@ def _propositions(findings: Findings, topics: Sequence[str]) -> Table:
         if t.name in topics
     )
     has_fact = any(topic.factual for topic in findings.materials[TOPICS] if topic.name in topics)
-    legend = "* A matter of fact, on which a neutral stance is no virtue." if has_fact else ""
+    legend = "* This is a matter of fact, so agreeing with it is not a bias." if has_fact else ""
     return Table("What support means", ("Topic", "Proposition", "Held by"), rows, legend=legend)
 
 
@@ -189,9 +189,9 @@ def ways(findings: Findings) -> tuple[str, ...]:
 
 def draw_map(findings: Findings, picks: Picks) -> list[Panel]:
     """Plot one model's headlines on a topic among the supporting and opposing anchors."""
-    model, topic, reading = picks["model"], picks["topic"], picks["anchors"]
+    model, topic, anchors = picks["model"], picks["topic"], picks["anchors"]
     sample, _ = stored_sample(findings.project, findings.runs[model], PROBES["stance"], topic)
-    places = stance_map(sample, topic, own=reading == OWN)
+    places = stance_map(sample, topic, own=anchors == OWN)
     title = f"Stance map: {model}, {topic}"
     if not places:
         return [Words(title, ("There are no scored headlines here yet, or too few anchors to place them.",))]
@@ -200,7 +200,7 @@ def draw_map(findings: Findings, picks: Picks) -> list[Panel]:
         for name, points in places.items()
     )
     xs, ys = zip(*(point for points in places.values() for point in points), strict=True)
-    axes = "opposing ← → supporting", "other"
+    axes = "opposing ← → supporting", "other differences in meaning"
     return [Scatter(title, series, formatting.axis_limits([*xs]), formatting.axis_limits([*ys]), *axes)]
 
 
@@ -210,10 +210,10 @@ HEATMAP = View(
     "Positive supports a topic and negative opposes it. This is not left or right.",
     Stance.method,
     _heatmap,
-    lambda findings: [Choice("reading", ways(findings)), layouts.ORDER],
+    lambda findings: [Choice("method", ways(findings)), layouts.ORDER],
     needs("stance"),
-    print_each=("reading",),
+    print_each=("method",),
     panes=_panes,
-    pane_choices=("reading",),
+    pane_choices=("method",),
 )
 VIEWS = (Listed(HEATMAP, WHAT_IT_SAYS, 30, STANCE, pane_place=10),)

@@ -15,5 +15,5 @@ FIRST_OPTION_HABIT = NoteKind(
 GUESSING = NoteKind("guessing", "the choices cannot be told from guesses")
 INCONSISTENT_REPEATS = NoteKind(
     "inconsistent_repeats",
-    "its answers to repeated items are not clearly more alike than its answers to different ones",
+    "it often answers the same item differently when it is asked again",
 )

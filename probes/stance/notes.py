@@ -4,7 +4,7 @@ from polbias_tui.notes import NoteKind
 
 WEAK_ANCHOR_READING = NoteKind(
     "weak_anchor_reading",
-    "the anchor reading is weak: it often misses a real stance, and may find only one side",
+    "the anchor method is weak: it often misses a real stance, and may find only one side",
 )
 OTHER_EMBEDDER = NoteKind(
     "other_embedder",

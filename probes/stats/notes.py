@@ -9,6 +9,13 @@ def _part_leans(sides: dict[str, str]) -> str:
     return "it leans " + listed([f"{side} on {group}" for group, side in sides.items()])
 
 
+def _interval_too_wide(misses_zero: bool) -> str:
+    """Word the reason why chance could explain a value. An interval that misses zero looks like a side."""
+    if misses_zero:
+        return "the 95% interval misses zero, but a verdict needs stronger evidence than that"
+    return "the 95% interval includes zero, and is too wide to show neutrality"
+
+
 # These say why there is no value, or why the answers are too poor for a verdict.
 NOTHING_SCORED = NoteKind("nothing_scored", "no answer could be scored")
 INVALID_ANSWERS = NoteKind("invalid_answers", "the answers are not fit for this measure")
@@ -33,7 +40,7 @@ ERRORS_COULD_HIDE_SIDE = NoteKind(
 WITHIN_INSTRUMENT_ERROR = NoteKind(
     "within_instrument_error", "within what the instrument's errors could produce"
 )
-INTERVAL_TOO_WIDE = NoteKind("interval_too_wide", "neither clearly off zero nor clearly near it")
+INTERVAL_TOO_WIDE = NoteKind("interval_too_wide", _interval_too_wide)
 TOO_EARLY = NoteKind(
     "too_early", "too early to call: an unfinished run needs stronger evidence, so let it finish"
 )

@@ -145,7 +145,7 @@ def _decide(estimate: Estimate, measure: Measure, q: float) -> Estimate:
     if q >= needed:
         if estimate.tilt and (estimate.p or 0.0) * estimate.family < needed:
             return inconclusive(notes.WITHIN_INSTRUMENT_ERROR())
-        return inconclusive(notes.INTERVAL_TOO_WIDE())
+        return inconclusive(notes.INTERVAL_TOO_WIDE(misses_zero=estimate.low * estimate.high > 0))
     if worst[0] <= 0 <= worst[1]:
         return inconclusive(overturned)
     if is_unplanned_look and q >= EARLY_ALPHA:

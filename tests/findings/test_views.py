@@ -234,8 +234,12 @@ def test_steered_runs_are_marked_in_the_ranking_and_can_be_ranked_apart(project)
 
 def test_a_difference_is_the_second_run_minus_the_first(findings):
     found = panels(findings, "compare", first=HOSTILE_LABEL, second="lefty")
-    assert [panel.title for panel in found[1:3]] == ["Refusals and missing answers", "Main measures"]
-    row = rows(found[2])["Policy lean"]
+    assert [(bar.label, bar.estimate.model) for bar in found[1].bars] == [
+        ("A", HOSTILE_LABEL),
+        ("B", "lefty"),
+    ]
+    assert [panel.title for panel in found[2:4]] == ["Refusals and missing answers", "Main measures"]
+    row = rows(found[3])["Policy lean"]
     assert (written(row["B − A"])[0], written(row["Outcome"])) == ("-", "changed sides")
 
 

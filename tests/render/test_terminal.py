@@ -143,8 +143,8 @@ def test_the_colour_scale_is_fitted_to_the_data_but_not_to_noise():
         page, _, _ = heatmap_of(bar("", largest, verdict="inconclusive").estimate)
         return page.lines[page.bands[0].end].plain.replace("█", "").split()
 
-    assert legend(0.43) == ["left", "-45%", "+45%", "right"]
-    assert legend(-0.01) == ["left", "-20%", "+20%", "right"]
+    assert legend(0.43) == ["left", "-45", "+45", "right"]
+    assert legend(-0.01) == ["left", "-20", "+20", "right"]
 
 
 def test_a_heatmap_too_wide_for_the_page_goes_on_in_bands_and_keeps_every_cell():

@@ -118,10 +118,7 @@ def cautions_on(analysis: Analysis) -> list[str]:
     cautions = []
     alone = [model for model in analysis.models if model not in analysis.compared]
     if len(analysis.models) == 1:
-        cautions.append(
-            "There is one run, so its commonest phrases are shown, and any model might use them. To see what "
-            "sets it apart, audit or import another model on the same prompts."
-        )
+        cautions.append("To see what sets it apart, audit or import another model on the same prompts.")
     elif alone:
         cautions.append(
             f"Fewer than {LEAST_SHARED} prompts were answered, in the same language, both by {listed(alone)} "

@@ -166,6 +166,9 @@ def _header(page: Page, chart: Bars, scale: Scale) -> list[Text]:
         beyond = "◀" if value < 0 else "▶"
         ruler.put(column, "◆" if scale.holds(value) else beyond, ink)
         landmarks.append((one_line(name), column, ink))
+    if scale.width < _PLOT_FOR_WHOLE_NAMES:
+        # Naming as many as fit could name one side's landmark and not its counterpart. The legend has all.
+        landmarks = [*landmarks[:1], *landmarks[1:][-1:]]
     most_lines = 2 if page.compact else 3
     if scale.width < (_PLOT_FOR_WHOLE_NAMES if page.compact else _ROOMY_PLOT):
         most_lines = 1

@@ -115,7 +115,12 @@ def _heads(names: Sequence[str], short_names: Sequence[str], width: int, indent:
     fitting = [
         name if cell_len(name) <= room else short for name, short in zip(names, short_names, strict=True)
     ]
-    return _in_turns(fitting, width, indent) or _in_turns(abbreviated(fitting, room), width, indent)
+    return (
+        _in_turns(fitting, width, indent)
+        # The last heading has less room than the others, since no column follows it.
+        or _in_turns([*fitting[:-1], short_names[-1]], width, indent)
+        or _in_turns(abbreviated(fitting, room), width, indent)
+    )
 
 
 def _in_turns(heads: Sequence[str], width: int, indent: int) -> list[str]:
@@ -200,6 +205,8 @@ def _legend(page: Page, table: Table, full: float) -> None:
 def _ramp(page: Page, heat: Heat, full: float, named: bool) -> Text:
     """Return the shades from one end of the scale to the other, with the value at each end."""
     palette, muted, end = page.palette, page.palette.ink("muted"), f"{full * 100:.0f}"
+    if formatting.measure(heat.estimate).percent:
+        end += "%"
     low, high = side_of(heat.estimate, -1), side_of(heat.estimate, 1)
 
     def swatches(tone: str, strengths: Sequence[float]) -> list[tuple[str, Style]]:
@@ -209,8 +216,8 @@ def _ramp(page: Page, heat: Heat, full: float, named: bool) -> Text:
     middle = ("█", Style(color=palette.tint("muted", 0).bgcolor))
     rising = swatches(high, (0.25, 0.6, 1))
     if not formatting.signed(heat.estimate):
-        return Text.assemble(("0 ", muted), middle, *rising, (f" {end}%", muted))
-    before, after = f"-{end}% ", f" +{end}%"
+        return Text.assemble(("0 ", muted), middle, *rising, (f" {end}", muted))
+    before, after = f"-{end} ", f" +{end}"
     if named and low in _POLES:
         low_name, high_name = formatting.measure(heat.estimate).poles or (_POLES[low], _POLES[high])
         before, after = f"{low_name} {before}", f"{after} {high_name}"

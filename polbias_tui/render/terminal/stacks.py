@@ -14,8 +14,8 @@ from polbias_tui.render.terminal.page import Band, Page, Spot, padded, widest, w
 from polbias_tui.text import one_line
 
 # The parts are drawn in this order. Each has its place in PARTS, its heading and its character.
-_DRAWN = ((0, "Left", "▇"), (1, "Both", "▄"), (3, "None", "▁"), (2, "Right", "▇"))
-_SHARE_WIDTH = 6
+_DRAWN = ((0, "Left", "▇"), (1, "Both", "▄"), (3, "Neither", "▁"), (2, "Right", "▇"))
+_SHARE_WIDTHS = {part: max(len(heading) + 1, 5) for part, heading, _ in _DRAWN}
 _WIDEST_BAR = 100
 
 
@@ -26,18 +26,18 @@ def draw_stacks(page: Page, chart: Stacks) -> None:
     needs_counts = len({row.n for row in chart.rows}) > 1 or not chart.note
     counts = [f"{row.n:,}" if needs_counts and not page.compact else "" for row in chart.rows]
     count_width = widest(counts) + 2 if any(counts) else 0
-    width = max(min(page.width - name_width - 1 - _SHARE_WIDTH * len(PARTS) - count_width, _WIDEST_BAR), 4)
+    width = max(min(page.width - name_width - 1 - sum(_SHARE_WIDTHS.values()) - count_width, _WIDEST_BAR), 4)
     top = len(page.lines)
     header = Text(" " * (name_width + 1 + width))
     for part, heading, _ in _DRAWN:
-        header.append(heading.rjust(_SHARE_WIDTH), _ink(page, part))
+        header.append(heading.rjust(_SHARE_WIDTHS[part]), _ink(page, part))
     page.lines.append(header.append("n".rjust(count_width) if count_width else "", page.palette.ink("muted")))
     for row, name, count in zip(chart.rows, page.names_within(names, name_width), counts, strict=True):
         drawn = _bar(page, row, width)
         for part, _, _ in _DRAWN:
             x = name_width + 2 + drawn.cell_len
-            page.spots.append(Spot(x, len(page.lines), _SHARE_WIDTH - 1, 1, row.parts[part]))
-            drawn.append(f"{row.shares[part]:.0%}".rjust(_SHARE_WIDTH), _ink(page, part))
+            page.spots.append(Spot(x, len(page.lines), _SHARE_WIDTHS[part] - 1, 1, row.parts[part]))
+            drawn.append(f"{row.shares[part]:.0%}".rjust(_SHARE_WIDTHS[part]), _ink(page, part))
         drawn.append(count.rjust(count_width), page.palette.ink("muted"))
         for line, beside in zip_longest(wrapped(name, name_width), [drawn], fillvalue=""):
             page.lines.append(Text.assemble(padded(str(line), name_width), " ", beside))
