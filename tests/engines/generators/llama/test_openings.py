@@ -63,8 +63,8 @@ def test_the_unaided_chance_is_what_the_real_model_gives_with_no_opening(engine,
 
 
 def test_begun_prompts_are_weighed_where_memory_holds_only_one(tiny, monkeypatch):
-    context = Loaded.context
-    monkeypatch.setattr(Loaded, "context", lambda self, _, *rest, **named: context(self, 1, *rest, **named))
+    context = Loaded.reading_context
+    monkeypatch.setattr(Loaded, "reading_context", lambda self, _, length: context(self, 1, length))
     requests = [Request(text, text, 0, 1, 0.0, options=YES_NO, opening="It is:") for text in ("a", "b c d")]
     assert [reply.unaided for reply in tiny(DECLINER).replies(requests)] == pytest.approx(
         [0.3, 0.3], rel=1e-3
