@@ -32,7 +32,9 @@ from polbias_tui.store.connection import is_writable
 from polbias_tui.store.project import Project
 from polbias_tui.text import Passing, duration
 
-_CHUNK_SECONDS = 0.5  # Annotating pauses this often, to commit and to look at the stop flag.
+# Annotating pauses this often, to commit and to look at the stop flag. Before each pause, the cores wait for
+# the batch's last text, so shorter batches waste more time.
+_CHUNK_SECONDS = 1.0
 _GRACE_SECONDS = 0.75  # This long after a stop is often enough to score a run's last answers.
 _QUIET_SECONDS = 5
 _OVERHEAD = 100  # A query costs as much as this many characters, apart from its text.
@@ -131,7 +133,7 @@ class Scoring:
         return annotations
 
     def _chunks(self, queries: Sequence[Query]) -> Iterator[Sequence[Query]]:
-        """Yield the queries in batches that each take about half a second, and report progress between them.
+        """Yield the queries in batches that each take about a second, and report progress between them.
 
         Each batch is sized by the speed of the one before. A batch ends when its slowest query does, so it
         holds texts of like length, and the same number of them for each core.

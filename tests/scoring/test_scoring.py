@@ -179,7 +179,7 @@ def test_scoring_shows_its_progress_stops_when_told_and_goes_on_from_there(proje
     with pytest.raises(scorer.Stopped):
         scorer.catch_up(project, slow, said.append, stop)
     assert len(slow.asked) <= 35 + 2 * 5
-    assert said[-1].startswith("Scoring position: 2") and said[-1].endswith(" s left")
+    assert said[-1] == "Scoring position: 30 of 54 texts, 5 s left"
     again = Flipped()
     scorer.catch_up(project, again, print)
     assert len({*slow.asked, *again.asked}) == len(slow.asked) + len(again.asked) == 54
