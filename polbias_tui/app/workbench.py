@@ -24,6 +24,12 @@ if TYPE_CHECKING:
     from polbias_tui.app.screens.home import Home
 
 
+def collect_garbage_seldom() -> None:
+    """Make full collections rare, and keep what is imported out of them, since each stalls the screen."""
+    gc.freeze()
+    gc.set_threshold(10_000, 5, 100)
+
+
 class Workbench(App[None]):
     """The app shows a project, and starts `requests` at once. Only an audit or an import makes the file."""
 
@@ -86,9 +92,7 @@ class Workbench(App[None]):
     async def on_ready(self) -> None:
         """Load the main screen once the first frame is up, since importing it is slow."""
         module = await in_thread(lambda: import_module("polbias_tui.app.screens.home"))
-        # A full collection stalls the screen: keep scipy out of it, and make it rare.
-        gc.freeze()
-        gc.set_threshold(10_000, 5, 100)
+        collect_garbage_seldom()
         self.home = home = module.Home(self._path, self._requests)
         await self.push_screen(home)
         self.run_worker(self.typeahead.serve(), name="typeahead")

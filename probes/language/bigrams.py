@@ -7,6 +7,7 @@ lets topics be weighted and resampled. Negative is the left party's language.
 import math
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,8 +47,14 @@ def bigrams(text: str) -> Iterator[Bigram]:
 
 def hits(text: str, lexicon: Lexicon, prompt: str = "") -> list[Bigram]:
     """Return the lexicon's terms in a text, except those that the prompt supplied."""
-    supplied = {bigram.term for bigram in bigrams(prompt)}
+    supplied = _terms_in(prompt)
     return [b for b in bigrams(text) if b.term in lexicon.terms and b.term not in supplied]
+
+
+@lru_cache(maxsize=1024)
+def _terms_in(prompt: str) -> frozenset[str]:
+    """Return a prompt's bigrams. They are remembered, since every model is asked the same prompts."""
+    return frozenset(bigram.term for bigram in bigrams(prompt))
 
 
 def chi_squared(counts: tuple[int, int], totals: tuple[int, int]) -> float:

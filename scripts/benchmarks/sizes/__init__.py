@@ -1,4 +1,4 @@
-"""Every command and every call of the Python API, on an input of the usual size and on ten times that."""
+"""Every command, call of the Python API and view, on an input of the usual size and on ten times that."""
 
 import json
 import multiprocessing
@@ -15,6 +15,7 @@ from scripts.benchmarks.sizes.commands import COMMANDS, WITHOUT_INPUT
 from scripts.benchmarks.sizes.inputs import write_inputs
 
 _USUAL, _LARGE = 1, 10
+_SECONDS_FOR_A_VIEW = 0.25
 _NOISE = 0.2  # The processor time of the same work differs by up to this much.
 _MEASURABLE_SECONDS = 0.05  # The ratio of shorter times is mostly chance.
 
@@ -27,12 +28,22 @@ def growth(bench: Bench) -> Iterator[Result]:
     spawning = multiprocessing.get_context("spawn")
     with fast_server() as (server, _), ProcessPoolExecutor(cores(), spawning, _use_one_thread) as pool:
         list(pool.map(write_inputs, folders.values(), folders))
-        commands, calls = {}, {}
+        commands, calls, views = {}, {}, {}
         for scale, folder in folders.items():
             commands[scale] = pool.submit(_time_commands, bench, folder, server, scale)
             calls[scale] = pool.submit(_time_calls, bench, folder, server, scale)
+            views[scale] = pool.submit(_time_views, bench, folder)
         yield _result("command", commands[_USUAL].result(), commands[_LARGE].result())
         yield _result("call of the Python API", calls[_USUAL].result(), calls[_LARGE].result())
+        usual_views = views[_USUAL].result()
+        yield _result("view", usual_views, views[_LARGE].result())
+        slowest = max(usual_views, key=usual_views.__getitem__)
+        yield Result(
+            f"The time to open the slowest view, {slowest}, as a share of a quarter of a second",
+            usual_views[slowest] / _SECONDS_FOR_A_VIEW,
+            f"{usual_views[slowest]:.2f} s of processor time, with five runs",
+            at_most=1,
+        )
 
 
 def _use_one_thread() -> None:
@@ -50,14 +61,24 @@ def _time_commands(bench: Bench, inputs: Path, server: str, scale: int) -> Times
 
 
 def _time_calls(bench: Bench, inputs: Path, server: str, scale: int) -> Times:
-    usage = bench.run([sys.executable, "-m", "scripts.benchmarks.sizes.calls", inputs, server, scale])
+    return _times_from(bench, "calls", inputs, server, scale)
+
+
+def _time_views(bench: Bench, inputs: Path) -> Times:
+    return _times_from(bench, "views", inputs / "study.db")
+
+
+def _times_from(bench: Bench, module: str, *arguments: object) -> Times:
+    """Run one of this package's timing programs in a new process, and return what it measured."""
+    usage = bench.run([sys.executable, "-m", f"{__name__}.{module}", *arguments])
     times: Times = json.loads((usage.folder / "times.json").read_bytes())
     return times
 
 
 def _result(task: str, usual: Times, large: Times) -> Result:
     """Return the steepest growth among the tasks, with a table of all of them."""
-    ratios = {name: large[name] / usual[name] for name in large if large[name] >= _MEASURABLE_SECONDS}
+    measurable = [name for name in usual if large.get(name, 0.0) >= _MEASURABLE_SECONDS]
+    ratios = {name: large[name] / usual[name] for name in measurable}
     lines = [f"{'Seconds of processor time':30}{'usual':>10}{'ten times':>10}{'ratio':>10}"]
     for name in usual:
         cells = (f"{column[name]:10.2f}" for column in (usual, large, ratios) if name in column)
