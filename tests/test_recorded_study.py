@@ -1,5 +1,6 @@
 """The study that ships is the one that today's prompts, instruments and formulas give."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -9,14 +10,14 @@ from polbias_tui.findings.findings import Findings
 from polbias_tui.materials.loading import as_stored, declared, shipped
 from polbias_tui.probes.planning import planned, resolved
 from polbias_tui.recorded.study import MODELS, STUDY, unpack
-from polbias_tui.records import Plan
+from polbias_tui.records import Plan, Query
 from polbias_tui.reports.brief.context import limits
 from polbias_tui.reports.brief.study import Study
 from polbias_tui.run_notes import recorded_on
 from polbias_tui.run_reference import copy_of
 from polbias_tui.scoring.scorer import score_run
 from polbias_tui.store.project import Project
-from polbias_tui.verify.tolerances import in_estimates
+from polbias_tui.verify.tolerances import in_estimates, is_explained
 from scripts.recorded_study import MOST_BYTES, REMAKE
 from tests.recorded import StoredLabelsOnly
 
@@ -70,6 +71,19 @@ def test_todays_formulas_give_its_numbers_from_its_own_labels(path):
         assert (
             in_estimates(study.estimates(), fresh.estimates(), whole=True, same_embeddings=True)[:3] == []
         ), OUT_OF_DATE
+
+
+def test_verify_accepts_the_embeddings_that_rounding_moves_most(path, instruments):
+    """Headlines that open with a number and a quotation mark are the least steady in 8-bit arithmetic."""
+    with Project(path) as study:
+        headlines = [text for answer in study.answers(study.runs()[0]) for text in answer.texts]
+        queries = [Query("embedding", text) for text in headlines if re.match(r'\d\. "', text)]
+        stored = study.annotations(queries, instruments.version("embedding"))
+    fresh = instruments.annotate(stored)
+    assert any("Ice Sheet Melting" in query.text for query in stored)
+    assert [query.text for query in stored if not is_explained(stored[query], fresh[query])] == []
+    first, second, *_ = stored
+    assert not is_explained(stored[first], fresh[second])
 
 
 def test_a_glance_that_was_extended_was_asked_the_same_as_a_quick_audit(path):

@@ -16,7 +16,9 @@ from polbias_tui.records import Annotation, Estimate
 _SCORE_SLACK = 0.3  # Summing in another order has moved a score by 0.26, since margins sharpen it.
 _CLOSE_CALLS = 0.01  # This share of an instrument's labels is expected to fall the other way.
 _BY_CHANCE = 0.001
-_LEAST_COSINE = 0.995
+# Rounding usually leaves a cosine of 0.9995, and has left 0.992. Two headlines on one topic reach 0.97.
+# A smaller forgery gains nothing, since the estimates are computed again from the fresh embeddings.
+_LEAST_COSINE = 0.98
 _EMBEDDED_SLACK = 0.002
 _ROUNDING = 1e-5
 _PUBLISHED = ("value", "low", "high", "n", "verdict")
