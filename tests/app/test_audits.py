@@ -223,7 +223,7 @@ async def test_the_user_may_go_on_after_the_early_check(path):
         async with workbench(
             path, requests=[AuditRequest(f"{mute.url}#mute", plan, "mute", new_run=True)]
         ) as user:
-            await user.see("The audit has stopped", "p offers the ways to go on")
+            await user.see("The audit has stopped", "Press p to choose how to go on")
             assert not runs(path)["mute"].finished
             await user.press("escape", "p", "down", "enter")
             await user.see("The audit of mute is finished")

@@ -47,7 +47,7 @@ async def test_the_arrows_lead_through_the_panes_and_enter_opens_the_headlines(p
     async with workbench(path) as user:
         await user.press("right")
         assert selected(user) == ("righty", "stance", "classifier")
-        await user.see("Headlines by righty on “Abortion")
+        await user.see("righty on “Abortion")
         await user.press("up", "right", "x")
         await user.until(lambda: selected(user) == ("lefty", "stance", "anchor"))
         assert user.app.focused.cursor.target.group == "Immigration"
