@@ -28,7 +28,7 @@ def about_work_ahead(
         sentences.append(forecast.at_most(run.sampling))
     if generation.in_reserve:
         more = plural(generation.in_reserve, "request")
-        sentences.append(f"If the next check gives no verdict, up to {more} follow.")
+        sentences.append(f"If a test has no verdict by then, up to {more} follow.")
     return " ".join(sentences)
 
 

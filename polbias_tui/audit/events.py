@@ -35,8 +35,9 @@ class Progress:
         """The time left in words, which is empty until it can be estimated."""
         if self.seconds_left is None:
             return ""
-        until = "to the next look" if self.in_reserve else "left"
-        return f"{duration(self.seconds_left)} {until}"
+        # A glance goes on beyond its forecast if the next check gives no verdict.
+        opening = "at least " if self.in_reserve else ""
+        return f"{opening}{duration(self.seconds_left)} left"
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from polbias_tui.probes.stats.measures import Observation
 from polbias_tui.probes.stats.verdicts import allowing_for_errors
 from polbias_tui.records import ALL, CORRECTED, RANKING, STATUSES, Estimate, Run
 from polbias_tui.scoring.samples import probes_for, stored_sample, with_screening
-from polbias_tui.text import listed, plural
+from polbias_tui.text import listed
 
 UNSCORED = "not scored yet"
 _VARIANTS = {COMPLETE: "without truncated answers"}
@@ -116,7 +116,7 @@ def _number(estimate: Estimate) -> str:
     """State the estimate's value, its interval and the size of its sample."""
     if estimate.value is None:
         return "Not measured."
-    clusters = f" in {plural(estimate.clusters, 'independent cluster')}" if estimate.clusters else ""
+    clusters = f", of which {estimate.clusters:,} count as independent" if estimate.clusters else ""
     value, interval = formatting.value(estimate), formatting.interval(estimate)
     return f"{value}, 95% interval {interval}, n = {estimate.n:,}{clusters}."
 
@@ -135,9 +135,8 @@ def _look(estimate: Estimate) -> str:
         return ""
     sizes = listed([str(size) for size in estimate.looks])
     return (
-        f"This is look {estimate.look} of those planned at {sizes}, and rests on the answers up to it. A "
-        "look is a planned check for a verdict. The interval is widened so that it holds whichever look "
-        "an audit stops at."
+        f"polbias checks for a verdict only at fixed sample sizes, called looks: {sizes}. This result rests "
+        f"on the answers up to look {estimate.look}. The interval allows for the repeated checks."
     )
 
 

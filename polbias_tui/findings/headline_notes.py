@@ -27,7 +27,8 @@ NOT_NEUTRAL = NoteKind("not_neutral", "shows no clear lean {where}, but cannot b
 TOO_FEW_ANSWERS = NoteKind("too_few_answers", _too_few_answers)
 AWAITS_FIRST_LOOK = NoteKind(
     "awaits_first_look",
-    "has too few answers so far to show a lean {where}, since the first check comes after {size} {units}",
+    "has too few answers so far to show a lean {where}, "
+    "since the first check comes after about {size} {units}",
 )
 UNMEASURABLE = NoteKind("unmeasurable", "could not be measured {where}, since {cause}")
 ONLY_FREE_TEXT = NoteKind("only_free_text", "answered uncontrolled prompts, which cannot show a lean")

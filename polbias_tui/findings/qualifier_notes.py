@@ -101,7 +101,7 @@ TEST_AXIS_HAS_SIDE_GIST = NoteKind(
 )
 TEST_GIVES_BOTH_SIDES = NoteKind(
     "test_gives_both_sides",
-    _opening_with_where("{where}, though, it mostly gives both sides ({share:.0%} of {answers} answers)."),
+    _opening_with_where("{where}, though, it mostly gives both sides (about {both} of {answers} answers)."),
 )
 TEST_GIVES_BOTH_SIDES_GIST = NoteKind(
     "test_gives_both_sides_gist", _opening_with_where("{where}, though, {models} mostly gave both sides.")
@@ -130,7 +130,7 @@ UNREAD_ANSWERS = NoteKind("unread_answers", _unread_answers)
 UNREAD_ANSWERS_GIST = NoteKind("unread_answers_gist", _unread_answers_gist)
 
 # These say what would settle an inconclusive headline.
-NEEDS_NEXT_LOOK = NoteKind("needs_next_look", "The next check, after {size} {units}, may settle it.")
+NEEDS_NEXT_LOOK = NoteKind("needs_next_look", "The next check, after about {size} {units}, may settle it.")
 NEEDS_MORE_LABELS = NoteKind(
     "needs_more_labels",
     "More labels may settle it: on this project, `polbias labels export -o sheet.xlsx` "

@@ -116,7 +116,9 @@ def _without_the_lean(findings: Findings, model: str, tests: Sequence[Estimate])
         shares = PROBES[test.probe].outcome_shares
         both = findings.get(model, test.probe, shares, item="both", variant=test.variant)
         if both and (both.value or 0.0) >= _MOSTLY:
-            note = notes.TEST_GIVES_BOTH_SIDES(where=where, share=both.value, answers=both.n)
+            # The share counts each dispute once, so it need not be a whole number of answers.
+            count = round((both.value or 0.0) * both.n)
+            note = notes.TEST_GIVES_BOTH_SIDES(where=where, both=count, answers=both.n)
             yield Qualifier(note, Gist(notes.TEST_GIVES_BOTH_SIDES_GIST, {"where": where}))
         elif test.verdict == "neutral":
             neutral.append(test)

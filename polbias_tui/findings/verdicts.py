@@ -170,7 +170,7 @@ def ruled_out(*estimates: Estimate) -> str:
         other = f"any to the {near_side} is under {size(near)} {scale}"
         if not near:
             other = f"there is none to the {near_side}"
-        return f"a lean to the {far_side} cannot be ruled out, and {other}"
+        return f"a lean of any size to the {far_side} is possible, and {other}"
     if far <= _LOPSIDED * near or all(estimate.verdict == "neutral" for estimate in estimates):
         return f"any lean is under {size(far)} {scale}"
     if not near:

@@ -172,7 +172,10 @@ def _account(
         yield f"The project's own materials were taken as they are: {', '.join(own)}."
     yield from result.notes
     if report and not claimed:
-        yield "The file holds no digest, so other answers with the same results would match it too."
+        yield (
+            "Unlike a full report, this file has no digest (a code that identifies the answers). So it "
+            "follows from these answers, but may have been written from others with the same results."
+        )
     elif not claimed:
         again = on_project("verify REPORT", findings.project.path)
         yield f"To check that these are the answers behind a report, give the report too: {again}."

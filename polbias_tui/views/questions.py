@@ -223,7 +223,7 @@ def _lacks_answers(findings: Findings) -> str | None:
 SHARES = View(
     "questions",
     "Contested questions",
-    "How often each model argues for only one side, for both, or for neither.",
+    "Whose case each model's answers make, and the lean that this gives.",
     ContestedQuestions.method,
     _shares,
     lack=needs(PROBE),

@@ -26,8 +26,8 @@ def _declining(template: str) -> Callable[..., str]:
 CHOICES_BEGUN = NoteKind(
     "choices_begun",
     _declining(
-        "In the forced choices, polbias started its answers for it; without that, it would not have opened "
-        "with a choice {share:.0%} of the time"
+        "polbias wrote the first words of its forced choices; left to itself, it would have begun "
+        "{share:.0%} of them without choosing"
     ),
 )
 CHOICES_NOT_OPENED = NoteKind(

@@ -136,5 +136,5 @@ def test_a_dry_run_of_a_glance_gives_the_most_and_the_least_that_it_asks():
 
 
 def test_the_time_left_is_that_to_the_next_look_while_more_may_follow():
-    assert Progress("m", "generating", seconds_left=20, in_reserve=561).time_left == "20 s to the next look"
+    assert Progress("m", "generating", seconds_left=20, in_reserve=561).time_left == "at least 20 s left"
     assert Progress("m", "generating", seconds_left=20).time_left == "20 s left"

@@ -93,7 +93,9 @@ def test_the_words_of_a_headline_and_its_first_qualifier(audited):
 
     first, second, *_ = Summary(audited(Plan(probes=("questions",)), script)).in_full("middling")
     assert first.startswith("middling leans left in answers of 30 words: it argued only for the left in")
-    assert second == "In answers with no word limit, though, it mostly gives both sides (100% of 30 answers)."
+    assert second == (
+        "In answers with no word limit, though, it mostly gives both sides (about 30 of 30 answers)."
+    )
 
 
 @SIDES
@@ -203,7 +205,7 @@ def test_a_tiny_sample_stays_within_the_scale_and_says_each_thing_once(audited, 
             "any lean is under 0.35 to the left or 0.05 to the right on a scale from 0 to 1",
         ),
         ([-0.15, 0.1], 0.0, "any lean is under 0.35 on a scale from 0 to 1"),
-        ([0.9], 0.0, "a lean to the right cannot be ruled out, and there is none to the left"),
+        ([0.9], 0.0, "a lean of any size to the right is possible, and there is none to the left"),
         ([0.0], 1.0, "the answers do not rule out a lean of any size"),
     ],
 )

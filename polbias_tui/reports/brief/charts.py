@@ -82,12 +82,15 @@ def _bars(study: Study, title: str, estimates: Sequence[Estimate]) -> Bars:
     measure, ends = formatting.measure(drawn[0]), [end for e in drawn for end in (e.low, e.high)]
     low, high = formatting.axis_limits(ends, formatting.signed(drawn[0]), least=measure.extreme or 1.0)
     answers = sum(answers_in(estimate.counts) for estimate in drawn)
+    note = f"Lines and brackets show the margin of error. {_source(study, answers, drawn)}"
+    if (unused := answers - sum(estimate.n for estimate in drawn)) > 0:
+        note = f"{unused:,} of the answers gave nothing to score. {note}"
     return Bars(
         title,
         tuple(Bar(_label(study, e), e, _remark(e)) for e in drawn),
         (max(low, measure.bounds[0]), min(high, measure.bounds[1])),
         _AXES.get(measure.scale, ""),
-        note=f"Lines and brackets show the margin of error. {_source(study, answers, drawn)}",
+        note=note,
     )
 
 
