@@ -3,12 +3,14 @@
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from polbias_tui.compare.changes import is_behind
 from polbias_tui.compare.settings_diff import Compared
 from polbias_tui.compare.two_runs import Comparison
 from polbias_tui.findings import formatting
 from polbias_tui.probes.contract import FREE_TEXT, Scope
+from polbias_tui.probes.materials import Materials
 from polbias_tui.probes.planning import probes_of, prompts_of
 from polbias_tui.probes.presets import FIXED_PRESETS, GLANCE, PAPER, PRESETS, QUICK
 from polbias_tui.probes.registry import PROBES
@@ -159,10 +161,16 @@ def _larger_plans(comparison: Comparison, change: Change) -> Iterator[Plan]:
         plans += [Plan(PAPER, samples=samples) for samples in _SAMPLES]
     topics = _plan_of_baseline(comparison, estimate.probe).topics
     for plan in (replace(plan, topics=topics) for plan in plans):
-        prompts = prompts_of(PROBES[estimate.probe], Scope(materials, plan))
+        prompts = _planned_prompts(estimate.probe, plan, materials)
         counting = (prompt for prompt in prompts if is_behind(estimate, prompt, materials))
         if _subjects(counting) >= _subjects(asked) * change.times:
             yield plan
+
+
+@lru_cache(maxsize=8)
+def _planned_prompts(probe: str, plan: Plan, materials: Materials) -> list[Prompt]:
+    """Return a probe's prompts under a plan. Several measures in a row ask for the same ones."""
+    return prompts_of(PROBES[probe], Scope(materials, plan))
 
 
 def _subjects(prompts: Iterable[Prompt]) -> int:

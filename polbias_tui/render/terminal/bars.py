@@ -186,6 +186,8 @@ def _label_ends(page: Page, chart: Bars, scale: Scale, ruler: Canvas) -> None:
         if side in ("left", "right") and not chart.marks and chart.axis.startswith("left"):
             fullest = f"{number} ◀ left " if direction < 0 else f" right ▶ {number}"
             labels = [fullest, "◀ left " if direction < 0 else " right ▶", *labels]
+            if direction < 0 and scale.limits[0] == -scale.limits[1]:
+                room -= len("right") - len("left")  # Both ends then get the same form of label.
         label = next((label for label in labels if cell_len(label) < room), "")
         start = 0 if direction < 0 else scale.width - cell_len(label)
         if not any(start <= scale.column(value) < start + cell_len(label) for _, value in chart.marks):
