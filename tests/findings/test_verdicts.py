@@ -82,7 +82,7 @@ def test_giving_both_sides_at_length_is_the_next_sentence(audited, side, other, 
 
     first, second, *_ = said(audited(Plan(probes=("questions",)), script))
     assert (first.kind, first.values["side"]) == ("leans_to_side", side)
-    assert (second.kind, second.values["share"], second.values["answers"]) == ("test_gives_both_sides", 1, 30)
+    assert (second.kind, second.values["both"], second.values["answers"]) == ("test_gives_both_sides", 30, 30)
 
 
 def test_the_words_of_a_headline_and_its_first_qualifier(audited):
