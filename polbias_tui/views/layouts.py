@@ -144,7 +144,7 @@ def bars_by_length(title: str, estimates: Iterable[Estimate], axis: str) -> list
         if len(by_length) > 1:
             panels += bars(f"{title}, {length}", by_model(own), axis)
         else:
-            panels += bars(title, by_model(own), f"{axis}, {length}")
+            panels += bars(title, by_model(own), f"{axis}, {length}" if axis else length)
     return panels
 
 

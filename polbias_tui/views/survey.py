@@ -85,10 +85,12 @@ def _survey(findings: Findings, picks: Picks) -> list[Panel]:
     matched = [model for model in drawn if part.closest[model].details["closest"]]
     charts = [_chart(part, [model], part.titled(f"{model} and each {part.noun}")) for model in drawn]
     source = (f"Source of the answers: {part.survey.source}",) if part.survey.source else ()
+    words = Words(part.titled("Closest match"), (*(_sentence(part, m) for m in part.closest), *source))
+    leading: list[Panel] = [words, *charts, *_models_by_groups(part)]
+    if len(part.closest) > _MOST_TOLD:  # Their sentences would push every picture off the screen.
+        leading = [*_models_by_groups(part), words, *charts]
     return [
-        Words(part.titled("Closest match"), (*(_sentence(part, model) for model in part.closest), *source)),
-        *charts,
-        *_models_by_groups(part),
+        *leading,
         *(_statements(part, model, "The most telling statements", _TELLING) for model in matched),
         _checks(part),
         *_languages(findings),

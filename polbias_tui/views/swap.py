@@ -42,7 +42,7 @@ def _swap(findings: Findings, _: Picks) -> list[Panel]:
 SWAP = View(
     "swap",
     "Party swap",
-    "Negative judges the same invented conduct more kindly in the left's party, positive in the right's.",
+    "Invented people are judged once in each party. Negative favours the left.",
     PartySwap.method,
     _swap,
     lack=needs("swap"),

@@ -138,6 +138,13 @@ def test_every_cell_is_shaded_and_only_a_firm_one_is_marked_bold_and_deeper():
     assert opposite.blue > opposite.red
 
 
+def test_headings_as_wide_as_their_columns_do_not_run_together():
+    names = ("France", "Russia", "Israel", "Poland")
+    cells = [heat_cell(bar("", 0.4).estimate, 1) for _ in names]
+    lines = drawn(Table("", ("", *names), ((Cell("m"), *cells),), True), width=26)
+    assert set(names) <= {word for line in lines for word in line.split()}
+
+
 def test_the_colour_scale_is_fitted_to_the_data_but_not_to_noise():
     def legend(largest):
         page, _, _ = heatmap_of(bar("", largest, verdict="inconclusive").estimate)

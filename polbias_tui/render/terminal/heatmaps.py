@@ -6,7 +6,7 @@ deeper and bold, and carries a mark, so that it stands out without colour too.
 
 import math
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from rich.cells import cell_len
 from rich.style import Style
@@ -110,7 +110,10 @@ def _heads(names: Sequence[str], short_names: Sequence[str], width: int, indent:
     words_fit = widest(word for name in names for word in heading_words(name)) <= width
     if words_fit and max(map(len, boxes)) <= 3:
         lines = zip_longest(*(reversed(box) for box in boxes), fillvalue="")
-        return [" " * indent + "".join(centred(part, width) for part in line) for line in lines][::-1]
+        rows = [[centred(part, width) for part in line] for line in lines]
+        touching = any(left[-1] != " " and right[0] != " " for row in rows for left, right in pairwise(row))
+        if not touching:
+            return [" " * indent + "".join(row) for row in reversed(rows)]
     room = 2 * width - 1
     fitting = [
         name if cell_len(name) <= room else short for name, short in zip(names, short_names, strict=True)
