@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from rich.traceback import Traceback
 from textual import events, work
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
@@ -101,6 +102,13 @@ class Workbench(App[None]):
         """Show a message as plain text, since it may quote a model or a file."""
         options["markup"] = False
         super().notify(printable(message), **options)
+
+    def _fatal_error(self) -> None:
+        """Exit with a traceback that leaves out the local variables, which Textual's own would print.
+
+        They can hold a key or a system prompt, and people paste tracebacks into public bug reports.
+        """
+        self.panic(Traceback(show_locals=False))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         """Fill the command palette with every key that has a tooltip, and on the main screen every view."""

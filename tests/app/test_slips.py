@@ -10,6 +10,7 @@ import time
 
 import pytest
 from textual.events import Key
+from textual.worker import WorkerFailed
 
 from polbias_tui.records import Model, Run
 from polbias_tui.store.project import Project
@@ -119,3 +120,15 @@ def test_an_audit_that_loses_its_terminal_leaves_every_answer_in_one_file(tmp_pa
         assert not run.finished
         assert len(list(copy.answers())) == len(server.bodies)
         assert copy.activity() is None
+
+
+async def test_a_crash_shows_where_it_happened_but_no_private_value(tmp_path, capsys):
+    async def crash(system_prompt):
+        raise RuntimeError("a fault in polbias")
+
+    with pytest.raises(WorkerFailed):
+        async with workbench(tmp_path / "empty.db") as user:
+            await user.app.run_worker(crash(SECRET)).wait()
+    printed = "".join(capsys.readouterr())
+    assert "a fault in polbias" in printed and "test_slips.py" in printed
+    assert SECRET not in printed
